@@ -1,0 +1,13 @@
+"""The errors that users are shown. Each message names the file, the cause and the remedy."""
+
+
+class CrackflowError(Exception):
+    """The job cannot go on, for a reason that the user can act on."""
+
+
+class InputError(CrackflowError):
+    """The input or the call is wrong, and nothing was changed."""
+
+
+class PictureError(CrackflowError):
+    """One picture cannot be used; the others can. The message leaves the file's name to whoever reports it."""
