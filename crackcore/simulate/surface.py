@@ -68,9 +68,9 @@ def opening(cracks: Sequence[Crack]) -> shapely.Geometry:
 def concrete(width_px: int, height_px: int, rng: np.random.Generator) -> np.ndarray:
     """Grey values of sound concrete, before the lens: grain, blotches and air holes."""
     sizes = [(math.ceil(width_px / 2**octave), math.ceil(height_px / 2**octave)) for octave in range(len(GRAIN_GREY))]
-    grey: np.ndarray = np.full((1, 1), CONCRETE_GREY, np.float32)
+    grey = np.full((1, 1), CONCRETE_GREY, np.float32)
     for size, strength in zip(reversed(sizes), reversed(GRAIN_GREY), strict=True):
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC)
+        grey = np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_CUBIC), np.float32)
         for top in range(0, len(grey), BAND_PX):
             band = grey[top : top + BAND_PX]
             band += strength * rng.standard_normal(band.shape, np.float32)
@@ -89,7 +89,7 @@ def photograph(grey: np.ndarray, opening_px: shapely.Geometry, rng: np.random.Ge
     for top in range(0, height, BAND_PX):
         low, high = max(top - BLUR_REACH_PX, 0), min(top + BAND_PX + BLUR_REACH_PX, height)
         sharp = grey[low:high] * (1 - (1 - CRACK_GREY) * _coverage(shifted, width, low, high))
-        band = cv2.GaussianBlur(sharp, (2 * BLUR_REACH_PX + 1,) * 2, LENS_BLUR_PX)[top - low :][:BAND_PX]
+        band: np.ndarray = cv2.GaussianBlur(sharp, (2 * BLUR_REACH_PX + 1,) * 2, LENS_BLUR_PX)[top - low :][:BAND_PX]
         band += NOISE_GREY * rng.standard_normal(band.shape, np.float32)
         bgr[top : top + BAND_PX] = cv2.merge([cv2.convertScaleAbs(band, alpha=tint) for tint in TINT_BGR])
     return bgr
