@@ -1,0 +1,1 @@
+"""The bridge as its owner describes it."""
