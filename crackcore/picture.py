@@ -1,0 +1,161 @@
+"""Picture files as bytes: their header, their pixels and their identity.
+
+The format is told by content. Pixels are always the stored grid: an orientation tag is never applied, because
+the gimbal angles and the lens calibration describe the sensor's rows and columns.
+"""
+
+import hashlib
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from io import BytesIO
+
+import cv2
+import numpy as np
+import simplejpeg
+from PIL import ExifTags, Image, ImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH, PREFIXES, TiffImageFile
+
+from crackcore import jpeg
+from crackcore.errors import PictureError
+
+SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff"})
+# Five times the largest M300 frame, and 750 MB once decoded.
+MAX_PIXELS = 250_000_000
+# 128 bits: a chance collision is out of reach for any archive.
+_ID_DIGITS = 32
+
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_EXIF_PREFIX = b"Exif\x00\x00"
+# Pillow turns a TIFF by its orientation tag as it loads, and has no switch for that.
+_UNDO_ORIENTATION = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
+
+# Pillow's own limit is lower than ours, and can be set only for the whole process.
+Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+
+
+@dataclass(frozen=True)
+class Header:
+    """A picture's real size, and the bytes in which to look for its EXIF and XMP (empty where there are none)."""
+
+    width_px: int
+    height_px: int
+    exif: bytes
+    xmp: bytes
+
+
+def read_header(data: bytes) -> Header:
+    """What a picture says without being decoded. Raises PictureError if it is unreadable or too large."""
+    with _reporting_damage():
+        header = _jpeg_header(data) if data.startswith(jpeg.SIGNATURE) else _pillow_header(data)
+        if min(header.width_px, header.height_px) < 1:
+            raise ValueError("its header gives no size")
+    if header.width_px * header.height_px > MAX_PIXELS:
+        raise PictureError(
+            f"The picture has {header.width_px}×{header.height_px} pixels, more than the limit of "
+            f"{MAX_PIXELS // 10**6} megapixels. Cut it into smaller pictures."
+        )
+    return header
+
+
+def size_of(data: bytes) -> tuple[int, int]:
+    """Width and height in pixels, from the header."""
+    header = read_header(data)
+    return header.width_px, header.height_px
+
+
+def decode(data: bytes) -> np.ndarray:
+    """The main frame as H×W×3 uint8 BGR. Alpha is dropped, and 16-bit values keep their upper byte."""
+    read_header(data)
+    with _reporting_damage():
+        if data.startswith(jpeg.SIGNATURE):
+            return np.ascontiguousarray(simplejpeg.decode_jpeg(data, colorspace="BGR"))
+        _open(data).verify()  # loading alone skips a PNG's checksums
+        return _bgr(_stored_grid(_open(data)))
+
+
+def content_id(data: bytes) -> str:
+    """A hash of the picture without its metadata: the same for a renamed, stripped or geotagged copy.
+
+    A JPEG is not decoded, so a cut is noticed here, and damage inside its coded data only by `decode`.
+    """
+    digest = hashlib.sha256(struct.pack(">II", *size_of(data)))
+    if data.startswith(jpeg.SIGNATURE):
+        with _reporting_damage():
+            segments = [segment for segment in jpeg.frame_segments(data) if segment.marker not in jpeg.METADATA]
+            if not any(segment.marker == jpeg.START_OF_SCAN for segment in segments):
+                raise ValueError("it holds no pixels")
+        for marker, body in segments:
+            digest.update(bytes([marker]))
+            digest.update(body)
+    else:
+        digest.update(decode(data).data)
+    return digest.hexdigest()[:_ID_DIGITS]
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except (PictureError, MemoryError):
+        raise
+    except Exception as error:  # Pillow answers bad bytes with a dozen types, from OSError to KeyError
+        raise PictureError(
+            f"The picture is damaged or incomplete ({error}). Copy it again from the card, or export it again."
+        ) from error
+
+
+def _jpeg_header(data: bytes) -> Header:
+    segments = list(jpeg.header_segments(data))
+    frame = next((body for marker, body in segments if marker in jpeg.START_OF_FRAME), None)
+    height, width = struct.unpack_from(">xHH", frame) if frame else (0, 0)
+    blocks = [bytes(body) for marker, body in segments if marker == jpeg.APP1]
+    exif = next((block.removeprefix(_EXIF_PREFIX) for block in blocks if block.startswith(_EXIF_PREFIX)), b"")
+    # The XT2 keeps its XMP inside the EXIF block, so every block is a candidate.
+    return Header(width, height, exif, xmp=b"".join(blocks))
+
+
+def _pillow_header(data: bytes) -> Header:
+    image = _open(data)
+    width, height = image.size
+    if isinstance(image, TiffImageFile):  # whose size follows the orientation tag
+        width, height = image.tag_v2[IMAGEWIDTH], image.tag_v2[IMAGELENGTH]
+    xmp = image.info.get("xmp")
+    return Header(width, height, exif=data, xmp=xmp if isinstance(xmp, bytes) else b"")
+
+
+def _open(data: bytes) -> ImageFile.ImageFile:
+    if data.startswith(_PNG_SIGNATURE):
+        return PngImageFile(BytesIO(data))
+    if data.startswith(tuple(PREFIXES)):
+        return TiffImageFile(BytesIO(data))
+    if not data:
+        raise PictureError("The file is empty. Copy it again from the card.")
+    raise PictureError("The file is not a JPEG, PNG or TIFF picture. Copy it again, or convert it to one of those.")
+
+
+def _stored_grid(image: Image.Image) -> Image.Image:
+    orientation = image.getexif().get(ExifTags.Base.Orientation) if isinstance(image, TiffImageFile) else None
+    return image.transpose(_UNDO_ORIENTATION[orientation]) if orientation in _UNDO_ORIENTATION else image
+
+
+def _bgr(image: Image.Image) -> np.ndarray:
+    if image.mode in ("I", "F"):
+        raise PictureError(
+            "The picture holds signed, 32-bit or floating-point values, as height and temperature maps do. "
+            "If it is a photograph, export it with 8 or 16 bits."
+        )
+    if image.mode.startswith("I;16"):  # Pillow's conversion would clip these at 255
+        return cv2.cvtColor((np.asarray(image) >> 8).astype(np.uint8), cv2.COLOR_GRAY2BGR)
+    image.info.pop("transparency", None)  # or Pillow warns that it is dropped
+    return cv2.cvtColor(np.asarray(image.convert("RGB")), cv2.COLOR_RGB2BGR)
