@@ -1,0 +1,1 @@
+"""The camera: what a picture's metadata says, its lens, and its pose."""

@@ -1,0 +1,28 @@
+"""What a DJI file name says. Any other name says nothing, whatever letter it ends in."""
+
+import re
+
+from crackcore.camera.table import LensName
+
+_LENSES: dict[str, LensName] = {
+    "W": "wide",
+    "WIDE": "wide",
+    "Z": "zoom",
+    "ZOOM": "zoom",
+    "T": "thermal",
+    "THRM": "thermal",
+}
+# DJI_20221106125515_0001_W_point1, DJI_0001, or a Phantom 4 RTK survey's 100_0005_0142.
+_NAME = re.compile(
+    r"(?:(?<![A-Z])DJI_(?:\d{14}_)?|^\d{3}_\d{4}_)(?P<number>\d{4,5})(?!\d)(?:_(?P<lens>[A-Z]+)(?![A-Z\d]))?", re.ASCII
+)
+
+
+def photo_number(name: str) -> int | None:
+    found = _NAME.search(name.upper())
+    return int(found["number"]) if found else None
+
+
+def lens_by_name(name: str) -> LensName | None:
+    found = _NAME.search(name.upper())
+    return _LENSES.get(found["lens"]) if found else None
