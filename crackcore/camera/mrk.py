@@ -62,6 +62,8 @@ def read_mrk(data: bytes) -> Mrk:
             continue
         if rows.setdefault(number, row) != row:
             repeated.append(line_number)
+    if not rows and not unreadable:
+        return Mrk({}, ("The file holds no exposures, so the photos keep their own positions.",))
     faults = (
         (unreadable, "not in DJI's MRK layout. Use the file as the aircraft wrote it"),
         (repeated, "an earlier line has the same photo number. Keep each mission's rows in a file of their own"),
