@@ -1,11 +1,17 @@
 """Made-up photographs that carry their metadata as a DJI camera writes it."""
 
 from datetime import datetime
+from importlib.resources import files
 from io import BytesIO
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
 from PIL import ExifTags, Image
+from PIL.TiffImagePlugin import IFDRational
+
+from crackcore.camera.table import CameraTable
+
+CAMERAS = CameraTable.from_toml(files("crackflow.configs").joinpath("cameras.toml").read_text(encoding="utf-8"))
 
 
 def noise(width=64, height=48, seed=0):
@@ -48,7 +54,8 @@ def photo(
     if model is not None:
         tags[ExifTags.Base.Make], tags[ExifTags.Base.Model] = "DJI", model
     stamp = time and f"{datetime.fromisoformat(time):%Y:%m:%d %H:%M:%S}"
-    named = {"FocalLength": focal_mm, "DateTimeOriginal": stamp, **(exif or {})}
+    focal = None if focal_mm is None else IFDRational(round(focal_mm * 10_000), 10_000)
+    named = {"FocalLength": focal, "DateTimeOriginal": stamp, **(exif or {})}
     tags[ExifTags.IFD.Exif] = {ExifTags.Base[name]: value for name, value in named.items() if value is not None}
     if gps:
         tags[ExifTags.IFD.GPSInfo] = {ExifTags.GPS[name]: value for name, value in gps.items()}
@@ -57,3 +64,8 @@ def photo(
     file = BytesIO()
     Image.fromarray(pixels[..., ::-1]).save(file, "JPEG", quality=quality, exif=tags.tobytes(), xmp=packet)
     return file.getvalue()
+
+
+def blank(width, height):
+    """A grey BGR picture, for tests in which only the size matters."""
+    return np.full((height, width, 3), 128, dtype=np.uint8)
