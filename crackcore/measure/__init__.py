@@ -1,0 +1,1 @@
+"""From a mask to centrelines, and from those to lengths and widths."""

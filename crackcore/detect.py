@@ -1,0 +1,62 @@
+"""One picture from pixels to mask, in three steps: `prepare` once, `look` at each tile, `segment` once.
+
+Only the middle step is split, so nothing that belongs to the whole frame is ever decided per tile.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from crackcore.camera.rectify import Warp
+from crackcore.segment import network
+from crackcore.segment.fusion import segment_fusion
+from crackcore.segment.paper import segment_paper
+from crackcore.segment.result import Segmentation
+from crackcore.segment.tiles import Tile
+from crackcore.settings import Detection
+
+ALGORITHM = 1  # raise it when a change alters what is found or measured: stored frames are then detected again
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A picture at full, half and quarter size."""
+
+    stored: list[np.ndarray]
+    seen: list[np.ndarray]  # what the method sees: the same, or rectified
+    warp: Warp | None
+
+
+def model_of(settings: Detection) -> str | None:
+    return network.model_id() if settings.method == "fusion" else None
+
+
+def tiles_for(shape: tuple[int, int], settings: Detection, warp: Warp | None = None) -> list[Tile]:
+    """The published method has none: its clusters and components are the frame's."""
+    return network.tiles_of(warp.shape if warp else shape, settings.fusion.tile_px) if model_of(settings) else []
+
+
+def prepare(bgr: np.ndarray, warp: Warp | None = None) -> Prepared:
+    stored = network.pyramid(bgr)
+    return Prepared(stored, network.pyramid(warp.forward(bgr)) if warp else stored, warp)
+
+
+def look(picture: Prepared, tile: Tile) -> network.TileEvidence:
+    return network.look(picture.seen, tile)
+
+
+def segment(
+    picture: Prepared, settings: Detection, looks: Iterable[network.TileEvidence] | None = None
+) -> Segmentation:
+    """The cracks on the stored pixel grid. Without `looks`, the tiles are looked at here, one after another."""
+    seen, shape, warp = picture.seen[0], picture.stored[0].shape[:2], picture.warp
+    if looks is None:
+        looks = (look(picture, tile) for tile in tiles_for(shape, settings, warp))
+    found = (
+        segment_paper(seen, settings) if settings.method == "paper" else segment_fusion(picture.seen, looks, settings)
+    )
+    if warp is None:
+        return found
+    mask, confidence = (warp.back(plane, shape) for plane in (found.mask.view(np.uint8), found.confidence))
+    return Segmentation(mask.view(bool), confidence, found.gap_px, {"rectified": lambda: seen, **found.stages})

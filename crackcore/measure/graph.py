@@ -1,0 +1,64 @@
+"""A skeleton as branches that run from end or junction to end or junction."""
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import breadth_first_order, connected_components
+
+from crackcore.measure.lines import Lines
+from crackcore.segment.thinning import Skeleton
+
+SPUR_PX = 8  # a dead end that leaves the mask's side by less than this, or its half width, is a bump in the outline
+PRUNING_PASSES = 4  # spurs on spurs
+
+
+def branches(links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The nodes of every branch in order, and each branch's count. A junction appears once in each of its branches."""
+    degree = np.bincount(links.ravel(), minlength=size)
+    cut = degree != 2
+    piece = components(links, size)
+    is_ring = np.bincount(piece, cut) == 0
+    cut[np.unique(piece, return_index=True)[1][is_ring]] = True
+
+    # Giving every link its own copy of a cut node leaves simple paths, which one search then walks from one end each.
+    paths, at_cut = links.copy(), cut[links]
+    ends = size + np.arange(at_cut.sum())
+    paths[at_cut] = ends
+    node = np.r_[np.arange(size), links[at_cut]]
+    path, root = components(paths, len(node)), len(node)
+    starts = ends[np.unique(path[ends], return_index=True)[1]]
+    rooted = np.r_[paths, np.c_[np.full(len(starts), root), starts]]
+    order = breadth_first_order(graph(rooted, root + 1), root, directed=False, return_predecessors=False)[1:]
+    order = order[np.argsort(path[order], kind="stable")]
+    return node[order], np.unique(path[order], return_counts=True)[1]
+
+
+def pruned(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
+    """`branches` without spurs. A junction loses only its shortest at a time, so a forked tip keeps one prong."""
+    links, size = skeleton.links, len(skeleton.y)
+    points = np.c_[skeleton.x, skeleton.y]
+    nodes, counts = branches(links, size)
+    for _ in range(PRUNING_PASSES):
+        lines = Lines(points[nodes], counts)
+        degree, ends = np.bincount(links.ravel(), minlength=size), np.c_[nodes[lines.first], nodes[lines.last]]
+        tip, root = np.take_along_axis(ends, np.argsort(degree[ends], axis=1), axis=1).T
+        length, radius = lines.lengths(), skeleton.radius_px[root]
+        short = length < radius + np.maximum(SPUR_PX, radius)
+        spurs = np.flatnonzero((degree[tip] == 1) & (degree[root] > 2) & short)
+        if not len(spurs):
+            break
+        spurs = spurs[np.argsort(length[spurs], kind="stable")]
+        spurs = spurs[np.unique(root[spurs], return_index=True)[1]]
+        gone = np.zeros(size, bool)
+        gone[nodes[np.isin(lines.line, spurs)]] = True
+        gone[root[spurs]] = False
+        links = links[~gone[links].any(axis=1)]
+        nodes, counts = branches(links, size)
+    return nodes, counts
+
+
+def graph(links: np.ndarray, size: int) -> coo_array:
+    return coo_array((np.ones(len(links)), tuple(links.T)), (size, size)).tocsr()
+
+
+def components(links: np.ndarray, size: int) -> np.ndarray:
+    return connected_components(graph(links, size), directed=False)[1]

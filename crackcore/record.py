@@ -1,0 +1,107 @@
+"""What is kept of a frame, in pixels: enough to measure, align and show its cracks after the original is gone."""
+
+from dataclasses import dataclass
+from io import BytesIO
+from itertools import pairwise
+from zipfile import BadZipFile
+
+import cv2
+import numpy as np
+import simplejpeg
+
+from crackcore.detect import Prepared
+from crackcore.measure.lines import Lines
+from crackcore.measure.trace import Centrelines, trace
+from crackcore.quality import Quality, quality_of
+from crackcore.segment.result import Segmentation
+
+FEATURES, FEATURE_WIDTH_PX = 1500, 1400  # enough to align frames that overlap by a third
+CROP_PX, CROP_CONTEXT_PX = 256, 64  # crops lie on a grid, and show at least this much beside each crack
+PREVIEW_QUALITY, CROP_QUALITY = 80, 90
+
+
+class DamagedRecordError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Record:
+    centrelines: Centrelines
+    quality: Quality
+    keypoints: np.ndarray  # F × 2, in stored pixels
+    descriptors: np.ndarray  # F × 32, ORB
+    preview: bytes  # a JPEG of a quarter the size
+    crops: dict[tuple[int, int], bytes]  # JPEGs at full size, by the left and top of each
+
+    def to_bytes(self) -> bytes:
+        """A NumPy archive. Its names and types are part of the store's format."""
+        file, found = BytesIO(), self.centrelines
+        np.savez(
+            file,
+            points=found.lines.points.astype(np.float32),
+            counts=found.lines.counts.astype(np.int32),
+            crack=found.crack.astype(np.int32),
+            width_px=found.width_px.astype(np.float32),
+            confidence=found.confidence.astype(np.float32),
+            sharpness=self.quality.sharpness,
+            brightness=self.quality.brightness,
+            keypoints=self.keypoints.astype(np.float32),
+            descriptors=self.descriptors,
+            preview=np.frombuffer(self.preview, np.uint8),
+            crop_corners=np.array(list(self.crops), np.int32).reshape(-1, 2),
+            crop_ends=np.cumsum([0, *map(len, self.crops.values())]),
+            crops=np.frombuffer(b"".join(self.crops.values()), np.uint8),
+        )
+        return file.getvalue()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> "Record":
+        try:
+            saved = dict(np.load(BytesIO(data)))
+            lines = Lines(saved["points"].astype(float), saved["counts"].astype(int))
+            crops = zip(saved["crop_corners"].tolist(), pairwise(saved["crop_ends"]), strict=True)
+            return cls(
+                Centrelines(lines, saved["crack"], saved["width_px"].astype(float), saved["confidence"].astype(float)),
+                Quality(float(saved["sharpness"]), float(saved["brightness"])),
+                saved["keypoints"],
+                saved["descriptors"],
+                saved["preview"].tobytes(),
+                {(left, top): saved["crops"][start:end].tobytes() for (left, top), (start, end) in crops},
+            )
+        except (BadZipFile, EOFError, KeyError, OSError, RuntimeError, ValueError) as error:
+            raise DamagedRecordError(str(error)) from error
+
+
+def record_of(picture: Prepared, segmentation: Segmentation) -> Record:
+    bgr = picture.stored[0]
+    centrelines = trace(bgr, segmentation)
+    crops = {
+        (left, top): jpeg(bgr[top : top + CROP_PX, left : left + CROP_PX], CROP_QUALITY)
+        for left, top in crop_corners(centrelines.lines.points, bgr.shape)
+    }
+    return Record(
+        centrelines, quality_of(bgr), *features(picture.stored), jpeg(picture.stored[2], PREVIEW_QUALITY), crops
+    )
+
+
+def features(levels: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """ORB features from the level nearest to `FEATURE_WIDTH_PX`. Concrete is dull, so the corners may be faint."""
+    level = int(np.argmin([abs(np.log(max(picture.shape[:2]) / FEATURE_WIDTH_PX)) for picture in levels]))
+    grey, finder = cv2.cvtColor(levels[level], cv2.COLOR_BGR2GRAY), cv2.ORB.create(FEATURES, nlevels=4, fastThreshold=8)
+    found, descriptors = (
+        finder.detectAndCompute(grey, None) if min(grey.shape) > 2 * finder.getEdgeThreshold() else ((), None)
+    )
+    points = (np.reshape([point.pt for point in found], (-1, 2)) + 0.5) * 2**level
+    return points, np.zeros((0, 32), np.uint8) if descriptors is None else descriptors
+
+
+def crop_corners(points: np.ndarray, shape: tuple[int, ...]) -> list[list[int]]:
+    around = points[:, None] + CROP_CONTEXT_PX * np.array([(-1, -1), (-1, 1), (1, -1), (1, 1)])
+    column, row = (around.reshape(-1, 2).clip(0, (shape[1] - 1, shape[0] - 1)) // CROP_PX).astype(int).T
+    wanted = np.zeros((shape[1] // CROP_PX + 1, shape[0] // CROP_PX + 1), bool)
+    wanted[column, row] = True
+    return (CROP_PX * np.argwhere(wanted)).tolist()
+
+
+def jpeg(bgr: np.ndarray, quality: int) -> bytes:
+    return simplejpeg.encode_jpeg(np.ascontiguousarray(bgr), quality, "BGR", "420")

@@ -1,0 +1,38 @@
+"""Fuzzy C-means (Bezdek, 1981) on weighted samples."""
+
+import numpy as np
+
+from crackcore.settings import Fcm
+
+LEVELS = np.arange(256.0)[:, None]
+
+
+def memberships(samples: np.ndarray, centres: np.ndarray, fuzziness: float) -> np.ndarray:
+    """How much each of N samples belongs to each of C centres, as C × N. Each column sums to 1."""
+    squared = np.maximum(((samples - centres[:, None]) ** 2).sum(axis=2), 1e-12)
+    closeness = (squared.min(axis=0) / squared) ** (1 / (fuzziness - 1))
+    return closeness / closeness.sum(axis=0)
+
+
+def cluster(samples: np.ndarray, weights: np.ndarray, centres: np.ndarray, settings: Fcm) -> np.ndarray:
+    """The centres that minimise J = Σᵢ Σⱼ wⱼ uᵢⱼᵐ ‖xⱼ − vᵢ‖², from those given. Stops when memberships settle."""
+    shares = memberships(samples, centres, settings.fuzziness)
+    for _ in range(settings.max_iterations):
+        pull = weights * shares**settings.fuzziness + np.finfo(float).tiny
+        centres = pull @ samples / pull.sum(axis=1, keepdims=True)
+        before, shares = shares, memberships(samples, centres, settings.fuzziness)
+        if np.sqrt((weights * (shares - before) ** 2).sum()) < settings.tolerance:
+            break
+    return centres
+
+
+def cluster_histogram(counts: np.ndarray, settings: Fcm) -> tuple[np.ndarray, np.ndarray]:
+    """Centres, darkest first, and each grey level's memberships (C × 256).
+
+    Pixels of one grey level share their memberships, so this is the computation over all pixels, at no cost per pixel.
+    """
+    mean = np.average(LEVELS[:, 0], weights=counts)
+    deviation = np.sqrt(np.average((LEVELS[:, 0] - mean) ** 2, weights=counts))
+    start = mean + deviation * np.linspace(-1, 1, settings.clusters)[:, None]
+    centres = np.sort(cluster(LEVELS, counts, start, settings), axis=0)
+    return centres[:, 0], memberships(LEVELS, centres, settings.fuzziness)

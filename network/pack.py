@@ -1,0 +1,179 @@
+"""Rewrite the trained int8 line network as the faster graph that ships.
+
+    python network/pack.py network/linenet.int8.onnx crackcore/segment/linenet.onnx PICTURE_FOLDER...
+
+The weights and every sum stay as they are. Three things change: the bytes of the picture go straight into the first
+convolution; upsampling is a copy; and the last stage, a third of the work, runs only on the 32 px blocks where a
+linear gate on the stage before expects a line. The gate learns from the network's own answers on the pictures given,
+so they need no labels.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+import onnx
+import onnxruntime
+from onnx import TensorProto, helper, numpy_helper
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from crackcore.segment.tiles import BLOCK_PX
+
+GATE_CELL_PX = 8
+GATE_INPUT = "/0/up.1/up.1.2/Relu_output_0_QuantizeLinear_Output"
+LINE_LOGIT = -1.0  # the gate looks for evidence of 0.27, well under the weakest that can join a crack
+GATE_LOGIT = -3.0  # and opens at one chance in twenty
+GATE_PICTURES = 800  # half a million cells: plenty for 49 weights
+
+
+class Quantised(NamedTuple):
+    """A uint8 tensor, N×H×W×C, by its name and those of its scale and zero point."""
+
+    name: str
+    scale: str
+    zero: str
+
+
+class Builder:
+    """Adds nodes to a new graph, taking the layers from the trained one in the order that they run."""
+
+    def __init__(self, trained: onnx.ModelProto) -> None:
+        self.values = {tensor.name: numpy_helper.to_array(tensor) for tensor in trained.graph.initializer}
+        self.maker = {node.output[0]: node for node in trained.graph.node}
+        self.user = {node.input[0]: node for node in trained.graph.node if node.input}
+        self.layers = (node for node in trained.graph.node if node.op_type in ("Conv", "Add"))
+        self.nodes: list[onnx.NodeProto] = []
+
+    def op(self, kind: str, *inputs: Any, output: str = "", **attributes: Any) -> str:
+        """One node. An input that is not a name is a constant."""
+        output = output or f"{kind}{len(self.nodes)}"
+        names = [value if isinstance(value, str) else f"{output}.{i}" for i, value in enumerate(inputs)]
+        self.values |= {n: np.asarray(v) for n, v in zip(names, inputs, strict=True) if not isinstance(v, str)}
+        self.nodes.append(helper.make_node(kind, names, [output], **attributes))
+        return output
+
+    def conv(self, x: Quantised, fold: bool = False, **changes: Any) -> Quantised:
+        layer = next(self.layers)
+        weights, *weight_range = self.maker[layer.input[1]].input
+        bias, result_range = self.maker[layer.input[2]].input[0], self.user[layer.output[0]].input[1:]
+        attributes = {a.name: helper.get_attribute_value(a) for a in layer.attribute if a.name in ("strides", "pads")}
+        kernel = folded(self.values[weights]) if fold else weights
+        planes = self.op("Transpose", x.name, perm=[0, 3, 1, 2])  # ONNX Runtime cancels these pairs
+        planes = self.op(
+            "QLinearConv", planes, *x[1:], kernel, *weight_range, *result_range, bias, **attributes | changes
+        )
+        return Quantised(self.op("Transpose", planes, perm=[0, 2, 3, 1]), *result_range)
+
+    def add_doubled(self, fine: Quantised, coarse: Quantised) -> Quantised:
+        result_range = self.user[next(self.layers).output[0]].input[1:]
+        wide = self.op("Concat", coarse.name, coarse.name, axis=3)
+        doubled = self.op("Reshape", self.op("Concat", wide, wide, axis=2), self.op("Shape", fine.name))
+        total = self.op("Add", self.op("DequantizeLinear", *fine), self.op("DequantizeLinear", doubled, *coarse[1:]))
+        return Quantised(self.op("QuantizeLinear", total, *result_range), *result_range)
+
+
+def folded(kernel: np.ndarray) -> np.ndarray:
+    """The first 6×6 kernel for a picture with four pixels to a column: the fast code needs channels in fours."""
+    wide = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (0, 2)))
+    return np.ascontiguousarray(wide.reshape(-1, 3, 6, 2, 4).transpose(0, 4, 1, 2, 3).reshape(-1, 12, 6, 2))
+
+
+def fit_gate(trained: onnx.ModelProto, pictures: list[Path]) -> np.ndarray:
+    """Logistic regression from a cell's features to whether the network sees a line in it. The bias comes last."""
+    probed = onnx.ModelProto()
+    probed.CopyFrom(trained)
+    probed.graph.output.append(helper.make_tensor_value_info(GATE_INPUT, TensorProto.UINT8, None))
+    session = onnxruntime.InferenceSession(probed.SerializeToString())
+    features, lines = [], []
+    for path in pictures[:: max(1, len(pictures) // GATE_PICTURES)]:
+        bgr = np.asarray(cv2.imread(str(path)))
+        height, width = (side - side % BLOCK_PX for side in bgr.shape[:2])
+        logits, cells = session.run(None, {"bgr": np.ascontiguousarray(bgr[None, :height, :width])})
+        features.append(cells[0].reshape(cells.shape[1], -1).T)
+        peaks = logits[0, 0].reshape(-1, GATE_CELL_PX, width // GATE_CELL_PX, GATE_CELL_PX).max((1, 3))
+        lines.append(peaks.ravel() > LINE_LOGIT)
+    spread = 64  # brings the bytes near unit size, for the optimiser's sake
+    x, y = np.pad(np.concatenate(features), ((0, 0), (0, 1)), constant_values=spread) / spread, np.concatenate(lines)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        z = x @ weights
+        return (np.logaddexp(0, z) - y * z).mean(), x.T @ (expit(z) - y) / len(y)
+
+    weights = minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B").x
+    return np.r_[weights[:-1] / spread, weights[-1]]
+
+
+def open_blocks(graph: Builder, cells: Quantised, gate: np.ndarray) -> str:
+    """Row and column of each block that passes the gate. Whole numbers, so that no tiling can round differently."""
+    step = np.abs(gate[:-1]).max() / 63  # 7 bits, as the layers have: 8 would saturate without VNNI
+    score = graph.op("MatMulInteger", cells.name, np.round(gate[:-1, None] / step).astype(np.int8))
+    passed = graph.op("Greater", score, np.int32((GATE_LOGIT - gate[-1]) / step))
+    passed = graph.op("Unsqueeze", graph.op("Squeeze", graph.op("Cast", passed, to=TensorProto.FLOAT), [3]), [0])
+    side = [BLOCK_PX // GATE_CELL_PX] * 2
+    blocks = graph.op("Squeeze", graph.op("MaxPool", passed, kernel_shape=side, strides=side), [0, 1])
+    return graph.op("Transpose", graph.op("NonZero", blocks), output="blocks")
+
+
+def patches(graph: Builder, x: Quantised, blocks: str) -> Quantised:
+    """Those blocks of the quarter-size features, each with the rim of one cell that a 3×3 kernel needs."""
+    padded = graph.op("Pad", x.name, [0, 1, 1, 0, 0, 1, 1, 0], x.zero)
+    stride = graph.op("Concat", graph.op("Shape", padded, start=2, end=3), [1], axis=0)
+    side = BLOCK_PX // 4
+    within = graph.op("MatMul", np.dstack(np.mgrid[: side + 2, : side + 2]), stride)
+    corners = graph.op("ReduceSum", graph.op("Mul", blocks, graph.op("Mul", stride, side)), [1])
+    cells = graph.op("Add", graph.op("Unsqueeze", corners, [2]), within)
+    return x._replace(name=graph.op("Gather", graph.op("Flatten", padded, axis=3), cells))
+
+
+def pack(trained: onnx.ModelProto, gate: np.ndarray) -> onnx.ModelProto:
+    graph = Builder(trained)
+    # The network scales bytes to (x − 128) / 64, and quantising that gives the same bytes back.
+    picture_range = next(node for node in trained.graph.node if node.op_type == "QuantizeLinear").input[1:]
+    padded = graph.op("Pad", "bgr", [0, 0, 1, 0, 0, 0, 3, 0], picture_range[1])
+    x = Quantised(graph.op("Reshape", padded, [0, 0, -1, 12]), *picture_range)
+    skips = [x := graph.conv(x, fold=True, strides=[4, 1], pads=[1, 0, 1, 0])]
+    for depth in (2, 3, 3):
+        for _ in range(depth):
+            x = graph.conv(x)
+        skips.append(x)
+    for skip in (skips[2], skips[1]):
+        x = graph.conv(graph.add_doubled(skip, graph.conv(x)))
+    x = patches(graph, graph.add_doubled(skips[0], graph.conv(x)), open_blocks(graph, x, gate))
+    head = graph.conv(graph.conv(x, pads=[0, 0, 0, 0]))
+    chance = graph.op("Sigmoid", graph.op("DequantizeLinear", *head))
+    planes = graph.op(
+        "Reshape", graph.op("QuantizeLinear", chance, np.float32(1 / 255), np.uint8(0)), [0, 8, 8, 2, 4, 4]
+    )
+    planes = graph.op("Transpose", planes, perm=[0, 3, 1, 4, 2, 5])
+    graph.op("Reshape", planes, [0, 2, BLOCK_PX, BLOCK_PX], output="evidence")
+
+    used = {name for node in graph.nodes for name in node.input}
+    packed = helper.make_graph(
+        graph.nodes,
+        "linenet",
+        [helper.make_tensor_value_info("bgr", TensorProto.UINT8, [1, "height", "width", 3])],
+        [
+            helper.make_tensor_value_info("blocks", TensorProto.INT64, ["blocks", 2]),
+            helper.make_tensor_value_info("evidence", TensorProto.UINT8, ["blocks", 2, BLOCK_PX, BLOCK_PX]),
+        ],
+        [numpy_helper.from_array(value, name) for name, value in graph.values.items() if name in used],
+    )
+    return helper.make_model(packed, opset_imports=[helper.make_opsetid("", 17)], ir_version=trained.ir_version)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("trained", type=Path)
+    parser.add_argument("packed", type=Path)
+    parser.add_argument("folders", type=Path, nargs="+")
+    args = parser.parse_args()
+    trained = onnx.load(args.trained)
+    pictures = sorted(path for folder in args.folders for path in folder.rglob("*.jpg"))
+    onnx.save(pack(trained, fit_gate(trained, pictures)), args.packed)
+
+
+if __name__ == "__main__":
+    main()
