@@ -1,0 +1,1 @@
+"""The `crackflow` command."""

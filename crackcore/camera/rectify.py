@@ -30,7 +30,7 @@ class Warp:
 def rectifying(lens: Lens, normal: np.ndarray, shape: tuple[int, int]) -> Warp | None:
     """The warp that keeps the central pixel's width. None if there is no tilt, or if the view reaches the horizon."""
     height, width = shape
-    to_rays = np.linalg.inv([[lens.fx, 0, lens.cx - 0.5], [0, lens.fy, lens.cy - 0.5], [0, 0, 1]])
+    to_rays = np.linalg.inv(np.array([[lens.fx, 0, lens.cx - 0.5], [0, lens.fy, lens.cy - 0.5], [0, 0, 1]]))
     to_plane = squared_to(normal) @ to_rays
     corners = np.array([(0, 0, 1), (width - 1, 0, 1), (0, height - 1, 1), (width - 1, height - 1, 1)]) @ to_plane.T
     grazes = corners[:, 2] < np.cos(np.radians(GRAZING_DEG)) * np.linalg.norm(corners, axis=1)

@@ -27,7 +27,7 @@ def attitude(yaw_deg: float, pitch_deg: float, roll_deg: float) -> np.ndarray:
 
 
 def assumed_normal(metadata: Metadata) -> np.ndarray | None:
-    """The surface's normal in the camera's axes, pointing away from it; None without gimbal angles that fit the pixels."""
+    """The surface's normal in the camera's axes, away from it; None without gimbal angles that fit the pixels."""
     if metadata.gimbal_pitch_deg is None or metadata.height_px > metadata.width_px:
         return None
     to_world = attitude(0, metadata.gimbal_pitch_deg, metadata.gimbal_roll_deg or 0)
@@ -78,6 +78,6 @@ def on_earth(in_camera_m: np.ndarray, metadata: Metadata) -> np.ndarray | None:
     if m.gimbal_yaw_deg is None or m.gimbal_pitch_deg is None or assumed_normal(m) is None:
         return None
     north, east, down = attitude(m.gimbal_yaw_deg, m.gimbal_pitch_deg, m.gimbal_roll_deg or 0) @ in_camera_m.T
-    start = np.full((2, len(north)), [[m.longitude], [m.latitude]])
-    longitude, latitude, _ = EARTH.fwd(*start, np.degrees(np.arctan2(east, north)), np.hypot(north, east))
+    longitude, latitude = np.full_like(north, m.longitude), np.full_like(north, m.latitude)
+    longitude, latitude, _ = EARTH.fwd(longitude, latitude, np.degrees(np.arctan2(east, north)), np.hypot(north, east))
     return np.column_stack([longitude, latitude, m.altitude_m - down])

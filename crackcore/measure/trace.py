@@ -69,7 +69,7 @@ def trace(bgr: np.ndarray, segmentation: Segmentation) -> Centrelines:
 
 def without_pinholes(mask: np.ndarray) -> np.ndarray:
     outlines, family = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
-    holes = [outlines[i] for i in np.flatnonzero(family[0, :, 3] >= 0)] if outlines else []
+    holes = [outlines[i] for i in np.flatnonzero(family[0, :, 3] >= 0).tolist()] if outlines else []
     small = [hole for hole in holes if max(cv2.boundingRect(hole)[2:]) <= PINHOLE_PX]
     return cv2.fillPoly(mask.astype(np.uint8), small, 1).view(bool) if small else mask
 

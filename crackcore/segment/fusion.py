@@ -43,7 +43,7 @@ class Evidence:
         return cls(full, half, very_wide, body)
 
     def at(self, y: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """From 0 to 1 at these pixels: the evidence that a crack could pass there, and the stricter one that it does."""
+        """At these pixels, from 0 to 1: the evidence that a crack could pass, and the stricter one that it does."""
         full, half, quarter = self.full[y, x] / 255, sample(self.half, 2, y, x), ALONE * sample(self.quarter, 4, y, x)
         line = np.maximum(FULL_SHARE_OF_LINE * full + (1 - FULL_SHARE_OF_LINE) * half, ALONE * half)
         support = FULL_SHARE_OF_SUPPORT * full + (1 - FULL_SHARE_OF_SUPPORT) * half
@@ -90,9 +90,7 @@ def segment_fusion(levels: list[np.ndarray], tiles: Iterable[TileEvidence], sett
     if band.any():
         grey = smoothed_cells(levels[0], rows[band], columns[band], CELL_PX, settings.preprocess)
         membership[band] = crack_membership(grey.reshape(-1, CELL_PX**2), y[band], x[band], levels, settings)
-    fused = sum(
-        w * plane for w, plane in zip(OUTLINE_WEIGHTS, (line, evidence.body[y, x] / 255, membership), strict=True)
-    )
+    fused = np.tensordot(OUTLINE_WEIGHTS, [line, evidence.body[y, x] / 255, membership], axes=1)
 
     def painted(values: np.ndarray, where: np.ndarray) -> np.ndarray:
         picture = np.zeros(shape, values.dtype)
@@ -124,7 +122,7 @@ def segment_fusion(levels: list[np.ndarray], tiles: Iterable[TileEvidence], sett
 
 
 def main_bodies(skeleton: Skeleton, run_of: np.ndarray, evidence: Evidence, settings: Fusion) -> np.ndarray:
-    """Which runs are cracks. A whole run is judged, by its strong evidence per length: false marks are short and alone."""
+    """Which runs are cracks, by the strong evidence along each as a whole: false marks are short and alone."""
     excess = np.maximum(evidence.at(skeleton.y, skeleton.x)[1] - settings.strong, -DOUBT)
     a, b = skeleton.links.T
     length = np.hypot(skeleton.y[a] - skeleton.y[b], skeleton.x[a] - skeleton.x[b])
@@ -137,7 +135,7 @@ def main_bodies(skeleton: Skeleton, run_of: np.ndarray, evidence: Evidence, sett
 def crack_membership(
     grey: np.ndarray, y: np.ndarray, x: np.ndarray, levels: list[np.ndarray], settings: Detection
 ) -> np.ndarray:
-    """FCM of the band's smoothed, equalised blue, relative to the background: 1 in the darkest cluster, 0 in the lightest."""
+    """FCM of the band's treated blue, relative to the background: 1 in the darkest cluster, 0 in the lightest."""
     shape, reduced = levels[0].shape, cv2.extractChannel(levels[2], 0)
     curves = clahe_curves(reduced, settings.preprocess)
     sparse = np.ascontiguousarray(reduced[::BACKGROUND_STEP, ::BACKGROUND_STEP])

@@ -57,7 +57,7 @@ def components(dark: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     edge = dark - cv2.erode(dark, cross, borderType=cv2.BORDER_CONSTANT, borderValue=0)
     codes = cv2.filter2D(edge, -1, NEIGHBOUR_CODE, borderType=cv2.BORDER_CONSTANT)
     on_edge = np.flatnonzero(edge.view(bool))
-    perimeter = np.bincount(labels.take(on_edge), STEP_LENGTH[codes.take(on_edge)], count)
+    perimeter = np.bincount(labels.take(on_edge), STEP_LENGTH[codes.take(on_edge).astype(int)], count)
     area = stats[:, cv2.CC_STAT_AREA]
     circularity = np.minimum(4 * np.pi * area / np.maximum(perimeter, 1) ** 2, 1)
     circularity[0] = np.inf
@@ -74,5 +74,5 @@ def grow(body: np.ndarray, blue: np.ndarray, dark_counts: np.ndarray, settings: 
     # Two pixels lie within one window of each other exactly when squares of half its side around them touch.
     count, reach = cv2.connectedComponents(cv2.dilate(allowed, np.ones((settings.window_px // 2,) * 2, np.uint8)))
     reached = np.zeros(count, bool)
-    reached[reach[body]] = True
-    return allowed.view(bool) & reached[reach]
+    reached[reach[body].astype(int)] = True
+    return allowed.view(bool) & reached[np.asarray(reach, np.int32)]

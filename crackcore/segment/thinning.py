@@ -33,7 +33,7 @@ REMOVABLE = removable(0), removable(1)
 
 
 def thin(y: np.ndarray, x: np.ndarray, shape: tuple[int, ...]) -> Skeleton:
-    """The skeleton of these pixels, as scikit-image's `thin` gives it. Only pixels beside a removal are looked at again."""
+    """The skeleton that scikit-image's `thin` gives. Only the pixels beside a removal are looked at again."""
     stride = shape[1] + 2
     pixels, steps = distinct((y + 1) * stride + x + 1), RING @ (stride, 1)
     canvas = np.zeros((shape[0] + 2) * stride, np.uint8)  # 0 outside; inside, 1 + the last pass that touched the pixel

@@ -1,0 +1,71 @@
+"""Time `crackflow run` on a flight, beside the least that any method with this network must do.
+
+    python benchmarks/flight_speed.py FLIGHT [OPTIONS OF RUN...]
+
+Start-up is taken out by difference: the flight is run whole, and then with a third of its frames. Both runs need
+enough pixels to get worker processes: 36 frames of 17 MP do.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import psutil
+
+from crackcore.picture import SUFFIXES, decode
+
+TRAINED = Path(__file__).parents[1] / "network" / "linenet.int8.onnx"
+FLOOR_FRAMES = 4
+
+
+def timed_run(pictures: list[Path], options: list[str]) -> tuple[float, float]:
+    """Seconds from the command to its exit, and the peak resident memory of any one process in MB."""
+    with tempfile.TemporaryDirectory() as scratch:
+        (flight := Path(scratch, "flight")).mkdir()
+        for number, picture in enumerate(pictures):
+            (flight / f"{picture.stem}_{number}{picture.suffix}").symlink_to(picture.resolve())
+        command = [Path(sys.executable).with_name("crackflow"), "run", flight, "--out", Path(scratch, "out"), *options]
+        started, peak = time.perf_counter(), 0
+        run = psutil.Popen(command, stdout=subprocess.DEVNULL)
+        while run.poll() is None:
+            with suppress(psutil.Error, subprocess.TimeoutExpired):
+                peak = max(peak, *(process.memory_info().rss for process in (run, *run.children(recursive=True))))
+                run.wait(0.1)
+        if run.returncode:
+            raise SystemExit(f"crackflow run ended with status {run.returncode}")
+        return time.perf_counter() - started, peak / 1e6
+
+
+def floor_s(pictures: list[Path]) -> float:
+    """Core-seconds to decode a frame and pass it once, at full size, through the network as it was trained."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(TRAINED, options)
+    started = time.process_time()
+    for picture in pictures:
+        bgr = decode(picture.read_bytes())
+        for strip in np.array_split(bgr, 4):
+            session.run(None, {"bgr": np.pad(strip, [*((0, -side % 32) for side in strip.shape[:2]), (0, 0)])[None]})
+    return (time.process_time() - started) / len(pictures)
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        raise SystemExit(__doc__)
+    pictures = sorted(path for path in Path(sys.argv[1]).rglob("*") if path.suffix.lower() in SUFFIXES)
+    some = pictures[::3]
+    (whole_s, peak_mb), (some_s, _) = timed_run(pictures, sys.argv[2:]), timed_run(some, sys.argv[2:])
+    per_frame_s, floor = (whole_s - some_s) / (len(pictures) - len(some)), floor_s(pictures[:FLOOR_FRAMES])
+    print(f"{len(pictures)} frames in {whole_s:.1f} s, of which start-up {whole_s - per_frame_s * len(pictures):.1f} s")
+    print(f"{per_frame_s:.3f} s per frame on {psutil.cpu_count()} cores")
+    print(f"{per_frame_s * psutil.cpu_count() / floor:.2f} × the floor of {floor:.3f} core-seconds")
+    print(f"{peak_mb:.0f} MB in the largest process")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,113 @@
+"""The commands. Each imports its work when it is called, so that `--help` answers at once."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from crackflow.cli.console import conclude, show, working
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Out = Annotated[Path, Option(metavar="DIR", help="The folder for the results.")]
+Method = Annotated[str | None, Option(metavar="NAME", help="fusion (the default), or paper: the published method.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="A TOML file with the settings to change.")]
+Workers = Annotated[int | None, Option(metavar="N", help="Local workers. By default, one for each core.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="An existing Dask scheduler to work on.")]
+
+
+def print_version(wanted: bool) -> None:
+    if wanted:
+        conclude([f"crackflow {version('crackflow')}"], failed=0)
+
+
+@app.callback()
+def main(
+    _: Annotated[bool, Option("--version", callback=print_version, is_eager=True, help="Show the version.")] = False,
+) -> None:
+    """Bridge cracks from drone photographs, in millimetres, as Parquet tables."""
+
+
+@app.command()
+def demo(out: Out = Path("crackflow-demo")) -> None:
+    """Simulate a small flight, and run the main job on it."""
+    with working() as progress:
+        from crackflow.flows.run import run
+        from crackflow.tasks.demo import make_demo
+        from crackflow.tasks.request import RunRequest
+
+        request = RunRequest.checked(flights=[out / "demo-flight"], out=out)
+        truth = make_demo(request.flights[0])
+        summary = run(request, progress)
+    conclude([truth, "", *summary.lines], summary.failed)
+
+
+@app.command()
+def run(
+    flights: Annotated[list[Path], Argument(metavar="FLIGHT...", help="Flight folders, searched recursively.")],
+    out: Out,
+    bridges: Annotated[Path | None, Option(metavar="FILE", help="A bridge file or a CSV register.")] = None,
+    bridge: Annotated[str | None, Option(metavar="ID", help="The bridge that these pictures show.")] = None,
+    inspection: Annotated[str | None, Option(metavar="ID", help="Their inspection. By default, found by date.")] = None,
+    standoff: Annotated[
+        float | None, Option(metavar="METRES", help="From camera to surface, for frames without a laser range.")
+    ] = None,
+    material: Annotated[
+        str | None, Option(metavar="NAME", help="reinforced, prestressed, asphalt, steel or masonry.")
+    ] = None,
+    method: Method = None,
+    config: Config = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Find and measure the cracks of a flight, and publish them.
+
+    Finished frames are not detected again, and an option that is left out stays as it was stored.
+    """
+    options = dict(locals())
+    with working() as progress:
+        from crackflow.flows.run import run
+        from crackflow.tasks.request import RunRequest
+
+        summary = run(RunRequest.checked(**options), progress)
+    conclude(summary.lines, summary.failed)
+
+
+@app.command()
+def check(
+    flight: Annotated[Path, Argument(metavar="FLIGHT", help="A flight folder, or one picture.")],
+    json: Annotated[bool, Option("--json", help="One object for each file, with the columns of `frames`.")] = False,
+) -> None:
+    """Show each picture's metadata and quality, without detecting."""
+    with working() as progress:
+        from crackflow.cli.check_output import as_json, as_lines
+        from crackflow.tasks.check import check
+
+        rows, warnings = check(flight, progress)
+    if json:
+        typer.echo(as_json(rows))
+        show((f"Warning: {warning}" for warning in warnings), stderr=True)
+    conclude([] if json else as_lines(rows, warnings), sum(row["status"] == "failed" for row in rows))
+
+
+@app.command()
+def segment(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Pictures, or folders of them.")],
+    out: Out,
+    method: Method = None,
+    gsd: Annotated[float | None, Option(metavar="MM", help="Millimetres per pixel. Without it, pixels only.")] = None,
+    stages: Annotated[bool, Option("--stages", help="Save each intermediate picture too.")] = False,
+    config: Config = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Make masks, overlays and measurements for any pictures."""
+    options = dict(locals())
+    with working() as progress:
+        from crackflow.tasks.request import SegmentRequest
+        from crackflow.tasks.segment import segment
+
+        summary = segment(SegmentRequest.checked(**options), progress)
+    conclude(summary.lines, summary.failed)

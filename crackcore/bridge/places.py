@@ -1,0 +1,55 @@
+"""Which positions belong together, and which known bridge each is at."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+EARTH_RADIUS_M = 6_371_000  # a sphere is right to 0.5 %, which is plenty for telling bridges apart
+OUTLINE_STEP_DEG = 2e-5  # about 2 m
+GRID_SHARE = 1 / 20  # of the gap: positions this close count as one, so that a hover costs no more than a point
+
+
+def in_space(longitude_latitude: np.ndarray) -> np.ndarray:
+    """Metres from the Earth's centre, in which distances hold across the date line and near the poles."""
+    longitude, latitude = np.radians(np.reshape(longitude_latitude, (-1, 2))).T
+    level = np.cos(latitude)
+    return EARTH_RADIUS_M * np.column_stack([level * np.cos(longitude), level * np.sin(longitude), np.sin(latitude)])
+
+
+def outline(place: str) -> np.ndarray:
+    """Points along a WKT footprint, or a WKT point, in space."""
+    shape = shapely.from_wkt(place)
+    step = max(OUTLINE_STEP_DEG, shape.length / 10_000)
+    return in_space(shapely.get_coordinates(shapely.segmentize(shape, step)))
+
+
+def sites(points: np.ndarray, gap_m: float) -> np.ndarray:
+    """A label for each point: those that a chain of steps within `gap_m` joins share one."""
+    if not len(points):
+        return np.zeros(0, int)
+    _, chosen, cell = np.unique(points // (gap_m * GRID_SHARE), axis=0, return_index=True, return_inverse=True)
+    pairs = KDTree(points[chosen]).query_pairs(gap_m, output_type="ndarray")
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), (len(chosen),) * 2)
+    return connected_components(links, directed=False)[1][cell]
+
+
+def distances_m(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From each point to the nearest of the others; infinite if there are none."""
+    return KDTree(others).query(points)[0]
+
+
+def nearest_bridges(
+    points: np.ndarray, site: np.ndarray, bridges: Mapping[str, np.ndarray], gap_m: float
+) -> list[str | None]:
+    """The nearest bridge within the gap. The rest of a site follows: a long bridge may be known by one point."""
+    names = [name for name, known in bridges.items() for _ in known]
+    distance, index = KDTree(np.concatenate([np.zeros((0, 3)), *bridges.values()])).query(points)
+    matched = distance <= gap_m
+    for label in np.unique(site[matched]):
+        leaders, followers = matched & (site == label), ~matched & (site == label)
+        index[followers] = index[leaders][KDTree(points[leaders]).query(points[followers])[1]]
+    return [names[i] if found else None for i, found in zip(index, np.isin(site, site[matched]), strict=True)]

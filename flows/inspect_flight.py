@@ -1,0 +1,105 @@
+"""The Prefect flow: one task for each stage. Frames and tiles are Dask's tasks, which cost fifty times less each."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Annotated
+
+from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
+from prefect.runtime import flow_run
+from pydantic import BeforeValidator
+
+from crackcore.bridge.component import Material
+from crackcore.errors import InputError
+from crackcore.settings import Method
+from crackflow.flows.stages import P, T, inspect
+from crackflow.tasks.request import Progress, RunRequest
+from crackflow.tasks.summary import Summary
+
+# Prefect's command line reads values as JSON, so an id such as 2026 arrives as a number.
+Id = Annotated[str | int | None, BeforeValidator(lambda value: whole_id(value))]
+LOGGED_STEPS = 10
+
+# Set by a caller that shows progress itself; a flow's parameters must be JSON.
+caller_progress: ContextVar[Progress | None] = ContextVar("caller_progress", default=None)
+
+
+def whole_id(value: object) -> object:
+    if isinstance(value, float | bool):
+        raise ValueError(f"""the id was read as {value}, which may not be what was typed; quote it: -p name='"…"'""")
+    return value
+
+
+def as_task(function: Callable[P, T], /) -> Callable[P, T]:
+    """The arguments are closed over, or Prefect would search every frame in them for futures."""
+
+    def run(*args: P.args, **kwargs: P.kwargs) -> T:
+        results = []
+
+        @task(name=function.__name__, task_run_name=function.__name__, cache_policy=NO_CACHE, persist_result=False)
+        def stage() -> None:
+            results.append(function(*args, **kwargs))
+
+        stage()
+        return results[0]
+
+    return run
+
+
+def log_progress(label: str, done: int, total: int) -> None:
+    if done * LOGGED_STEPS // total > (done - 1) * LOGGED_STEPS // total:
+        get_run_logger().info("%s: %d of %d", label, done, total)
+
+
+@flow(name="inspect-flight", persist_result=False)
+def inspect_flight(
+    flight: str | list[str],
+    out: str,
+    bridges: str | None = None,
+    bridge: Id = None,
+    inspection: Id = None,
+    standoff: float | None = None,
+    material: Material | None = None,
+    method: Method | None = None,
+    config: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Summary:
+    """Find and measure the cracks in a flight folder, and publish them as Parquet tables.
+
+    Args:
+        flight: The flight folder, or a list of them. Paths are absolute, on the Prefect worker's machine.
+        out: The folder for the store and the tables.
+        bridges: A bridge file or register.
+        bridge: The bridge's id.
+        inspection: The inspection's id.
+        standoff: Metres from the camera to the surface, for frames without a laser range.
+        material: The bridge's material.
+        method: fusion, or the published method alone.
+        config: A TOML file of settings.
+        workers: The size of the local Dask cluster.
+        scheduler: The address of an existing Dask scheduler.
+    """
+    flights = [flight] if isinstance(flight, str) else flight
+    for path in filter(None, (*flights, out, bridges, config)):
+        if not Path(path).is_absolute():
+            raise InputError(f"{path} is relative, and a worker's directory is temporary. Give an absolute path.")
+    request = RunRequest.checked(
+        flights=flights,
+        out=out,
+        bridges=bridges,
+        bridge=None if bridge is None else str(bridge),
+        inspection=None if inspection is None else str(inspection),
+        standoff=standoff,
+        material=material,
+        method=method,
+        config=config,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    summary = inspect(request, str(flow_run.id), caller_progress.get() or log_progress, as_task)
+    if caller_progress.get() is None:
+        logger = get_run_logger()
+        (logger.warning if summary.failed else logger.info)("%s", "\n".join(summary.lines))
+    return summary

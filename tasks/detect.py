@@ -1,0 +1,44 @@
+"""The costly stage: a record in the store for every usable frame that has none yet."""
+
+from dataclasses import dataclass
+from time import perf_counter
+
+from crackcore.detect import Prepared
+from crackcore.errors import PictureError
+from crackcore.record import record_of
+from crackcore.segment.result import Segmentation
+from crackflow.tasks.config import settings_with
+from crackflow.tasks.ingest import Intake, Placed
+from crackflow.tasks.jobs import Job
+from crackflow.tasks.request import Progress
+
+
+@dataclass(frozen=True)
+class Detected:
+    jobs: dict[str, Job]  # by frame id, as are the failures
+    failures: dict[str, str]
+    reused: int
+    seconds: float
+
+
+def detect(intake: Intake, placed: list[Placed], progress: Progress) -> Detected:
+    store, started = intake.store, perf_counter()
+    store.create()
+    usable = [item for item in placed if item.frame.status == "ok"]
+    jobs = [Job.of(item.picture, settings_with(item.frame.options.settings).detection) for item in usable]
+    to_do, failures = [job for job in jobs if store.record(job.key) is None], {}
+    if to_do:
+        from crackflow.tasks.spread import spread  # a run with nothing to detect need not wait for Dask to load
+
+        progress("Detecting", 0, len(to_do))
+        for done, (job, result) in enumerate(spread(to_do, record_bytes, intake.request, intake.settings.execution), 1):
+            if isinstance(result, PictureError):
+                failures[job.frame_id] = str(result)
+            else:
+                store.write(store.record_file(job.key), result)
+            progress("Detecting", done, len(to_do))
+    return Detected({job.frame_id: job for job in jobs}, failures, len(jobs) - len(to_do), perf_counter() - started)
+
+
+def record_bytes(picture: Prepared, segmentation: Segmentation) -> bytes:
+    return record_of(picture, segmentation).to_bytes()

@@ -1,0 +1,78 @@
+"""A picture as a row of `frames`, and what those rows should make a reader aware of."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+
+import shapely
+
+from crackcore.camera.metadata import Metadata
+from crackcore.camera.scale import View
+from crackcore.quality import Quality
+from crackflow.tasks.manifest import Frame, captured_at
+from crackflow.tasks.pictures import Picture
+from crackflow.tasks.schema import FRAMES, Row
+
+# What each flag means, and the remedy. All but the last two become warnings.
+FLAGS = {
+    "no_focal_length": "No millimetres, only pixels: the focal length is unknown, so a distance cannot give a scale. "
+    "Use the camera's original files, or `crackflow segment --gsd` if you know the millimetres per pixel.",
+    "no_range": "No millimetres, only pixels: there is no laser range. "
+    "Give the distance to the surface with --standoff METRES.",
+    "range_disagrees": "The laser range, which was used, is far from the stand-off. "
+    "If the laser passed the member's edge, the millimetres are too large: check the picture's centre.",
+    "oblique": "The camera is tilted over 30° from level and from straight up or down. The surface was taken as "
+    "upright under 45° of pitch and as level beyond; if it is not, the millimetres are wrong. Fly square to it.",
+    "digital_zoom": "Digital zoom leaves the focal length unknown. Fly with optical zoom only.",
+    "blurred": "Blurred: thin cracks may be missing. Fly these again.",
+    "dark": "Dark: thin cracks may be missing. Fly these again with more light.",
+    "no_time": "No capture time, so the day of the run stands in. Name the inspection with --inspection.",
+    "no_fix": "No position, so the cracks have no place on Earth.",
+    "time_zone_unknown": "The camera did not say which zone its clock was in.",
+}
+QUIET_FLAGS = ("no_fix", "time_zone_unknown")
+EXAMPLES = 3
+FROM_METADATA = set(Metadata.model_fields) & set(FRAMES.schema.names)
+
+
+def frame_row(file: Picture | Frame, view: View | None, quality: Quality | None) -> Row:
+    """The columns that a file has by itself. Only one that is ok has a view and a quality."""
+    row: Row = {name: getattr(file, name) for name in ("frame_id", "path", "status", "reason")}
+    row |= {"flags": [], "notes": []}
+    if (metadata := file.metadata) is None:
+        return row
+    row |= metadata.model_dump(mode="json", include=FROM_METADATA) | {"captured_at": captured_at(metadata)}
+    if None not in (place := (metadata.longitude, metadata.latitude, metadata.altitude_m)):
+        row["geometry"] = shapely.to_wkb(shapely.Point(place), flavor="iso")
+    missing = {
+        "no_time": row["captured_at"] is None,
+        "no_fix": metadata.latitude is None,
+        "time_zone_unknown": row["captured_at"] and metadata.utc_time is None,
+    }
+    row["flags"] = [flag for flag, raised in missing.items() if raised]
+    if view is None or quality is None:
+        return row
+    return {
+        **row,
+        **asdict(quality),
+        "focal_length_px": view.lens and view.lens.fx,
+        "scale_source": view.source,
+        "scale_error_pct": view.error_pct,
+        "range_m": view.surface and view.surface.range_m,
+        "gsd_mm": view.surface and view.surface.gsd_mm,
+        "view_angle_deg": view.angle_deg,
+        "flags": view.flags + quality.flags + row["flags"],
+    }
+
+
+def warnings_of(rows: Sequence[Row]) -> list[str]:
+    """One sentence for each kind of doubt about the frames that are used, with the files that it concerns."""
+    paths = defaultdict(list)
+    used = [row for row in rows if row["status"] == "ok"]
+    for row in used:
+        for doubt in (*(FLAGS[flag] for flag in row["flags"] if flag not in QUIET_FLAGS), *row["notes"]):
+            paths[doubt].append(row["path"])
+    return [
+        f"{len(files)} of {len(used)} frames ({', '.join(files[:EXAMPLES])}{', …' * (len(files) > EXAMPLES)}): {doubt}"
+        for doubt, files in paths.items()
+    ]

@@ -1,0 +1,84 @@
+"""One frame's detection as a worker sees it: a path and settings in, a result out."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+
+from crackcore import detect
+from crackcore.camera.lens import lens_of
+from crackcore.camera.rectify import Warp, rectifying
+from crackcore.camera.surface import assumed_normal
+from crackcore.errors import PictureError
+from crackcore.picture import content_id, decode
+from crackcore.segment.network import TileEvidence
+from crackcore.segment.result import Segmentation
+from crackcore.settings import Detection
+from crackflow.tasks.config import cameras
+from crackflow.tasks.manifest import Detector
+from crackflow.tasks.pictures import Picture, read_bytes
+
+T = TypeVar("T")
+Finish = Callable[[detect.Prepared, Segmentation], T]  # runs on the worker, and makes what is sent back
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def detector_of(settings: Detection) -> Detector:
+    read = settings.model_dump(include={"preprocess", "fcm", settings.method})
+    return Detector(method=settings.method, model=detect.model_of(settings), algorithm=detect.ALGORITHM, settings=read)
+
+
+def detector_id(detector: Detector) -> str:
+    return f"{detector.method}-{digest(detector.model_dump_json())}"
+
+
+@dataclass(frozen=True)
+class Job:
+    file: Path
+    frame_id: str
+    shape: tuple[int, int]
+    settings: Detection
+    detector: Detector
+    warp: Warp | None
+
+    @classmethod
+    def of(cls, picture: Picture, settings: Detection) -> "Job":
+        metadata, warp = picture.metadata, None
+        assert metadata, "only a readable picture makes a job"
+        shape = metadata.height_px, metadata.width_px
+        if (
+            settings.rectifies
+            and (lens := lens_of(metadata, cameras()))
+            and (normal := assumed_normal(metadata)) is not None
+        ):
+            warp = rectifying(lens, normal, shape)
+        return cls(picture.file, picture.frame_id, shape, settings, detector_of(settings), warp)
+
+    @property
+    def key(self) -> str:
+        """Of the record: the picture's content, and all else that detection reads."""
+        return f"{self.frame_id}-{digest(f'{detector_id(self.detector)} {self.warp}')}"
+
+
+def load(job: Job) -> detect.Prepared:
+    cv2.setNumThreads(1)  # frames and tiles are what runs in parallel
+    if detector_of(job.settings) != job.detector:
+        raise PictureError("The worker has another version of the detector. Install the same crackflow there.")
+    data = read_bytes(job.file)
+    if content_id(data) != job.frame_id:
+        raise PictureError("The file changed during the run. Run again once its copy has finished.")
+    return detect.prepare(decode(data), job.warp)
+
+
+def conclude(job: Job, finish: Finish[T], picture: detect.Prepared, looks: list[TileEvidence] | None = None) -> T:
+    return finish(picture, detect.segment(picture, job.settings, looks))
+
+
+def whole_frame(job: Job, finish: Finish[T]) -> T:
+    return conclude(job, finish, load(job))

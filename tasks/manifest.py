@@ -1,0 +1,91 @@
+"""All that the store knows of one bridge. These models, as JSON, are the stored format."""
+
+from datetime import UTC, datetime
+from itertools import groupby
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict
+
+from crackcore.bridge.component import Component, Material
+from crackcore.camera.metadata import Metadata
+from crackflow.tasks.config import Changes
+from crackflow.tasks.pictures import Status
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Options(Stored):
+    """What the user said of a flight. Kept with each frame, so that a run on part of a flight changes only that."""
+
+    bridge: str | None = None
+    inspection: str | None = None
+    standoff_m: float | None = None
+    material: Material | None = None
+    settings: Changes = {}
+
+
+class Frame(Stored):
+    """One picture file."""
+
+    frame_id: str
+    flight_id: str
+    inspection_id: str
+    folder: str
+    path: str
+    status: Status
+    reason: str | None
+    metadata: Metadata | None
+    added_at: AwareDatetime  # with the offset of the machine that first read it
+    options: Options
+    detector: str | None = None
+    record: str | None = None  # the key of its record; an ok frame has one
+
+    @property
+    def captured_at(self) -> datetime | None:
+        return captured_at(self.metadata)
+
+    @property
+    def clock(self) -> datetime:
+        return camera_clock(self.metadata) or self.added_at.replace(tzinfo=None)
+
+
+class Detector(Stored):
+    method: str
+    model: str | None
+    algorithm: int
+    settings: Changes  # all of them, whether changed or not
+
+
+class Manifest(Stored):
+    bridge_id: str
+    revision: int = 0
+    frames: tuple[Frame, ...] = ()
+    components: tuple[Component, ...] = ()  # this bridge's part of the bridge file
+    detectors: dict[str, Detector] = {}
+    run_ids: dict[str, str] = {}  # by inspection: the run that last changed it
+
+    def inspections(self) -> dict[str, list[Frame]]:
+        """The frames of each inspection, the earliest inspection first."""
+        by_id = sorted(self.frames, key=lambda frame: frame.inspection_id)
+        groups = [list(frames) for _, frames in groupby(by_id, lambda frame: frame.inspection_id)]
+        return {frames[0].inspection_id: frames for frames in sorted(groups, key=lambda frames: first_of(frames).clock)}
+
+
+def first_of(frames: list[Frame]) -> Frame:
+    """The earliest frame. One that is not used, or has no time, counts only where there is no other."""
+    return min(frames, key=lambda frame: (frame.status != "ok", frame.captured_at is None, frame.clock))
+
+
+def camera_clock(metadata: Metadata | None) -> datetime | None:
+    """The time by which frames are compared. Local, because many cameras do not say which zone they were in."""
+    if metadata is None:
+        return None
+    return metadata.local_time or (metadata.utc_time and metadata.utc_time.replace(tzinfo=None))
+
+
+def captured_at(metadata: Metadata | None) -> datetime | None:
+    """UTC where the zone is known, and otherwise the camera's clock as it read."""
+    if metadata is None:
+        return None
+    return metadata.utc_time or (metadata.local_time and metadata.local_time.replace(tzinfo=UTC))

@@ -1,0 +1,144 @@
+"""The picture files of a folder: what each one is, and whether it can be used."""
+
+import hashlib
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from crackcore.camera.metadata import Metadata, read_metadata
+from crackcore.camera.mrk import Mrk, read_mrk, with_mrk
+from crackcore.errors import InputError, PictureError
+from crackcore.picture import SUFFIXES, content_id
+from crackflow.tasks.config import cameras
+from crackflow.tasks.request import Progress
+
+Status = Literal["ok", "skipped", "failed"]
+
+READERS = 4  # enough to keep a card reader or a network share busy
+MAX_FILE_BYTES = 2 << 30  # holds the largest picture that is accepted, uncompressed at 16 bits
+
+
+@dataclass(frozen=True)
+class Picture:
+    file: Path
+    folder: Path  # the flight
+    frame_id: str
+    metadata: Metadata | None = None
+    status: Status = "ok"
+    reason: str | None = None
+
+    @property
+    def path(self) -> str:
+        """Within the flight: photo numbers repeat across folders."""
+        return text(self.file.relative_to(self.folder).as_posix())
+
+
+def text(path: Path | str) -> str:
+    """A name that tables and JSON can hold, even if its bytes are not UTF-8."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def files_under(folder: Path, left_out: Sequence[Path] = ()) -> list[Path]:
+    """In order, following each link once. Hidden names (a Mac's `._` twins, a card's trash) are passed over."""
+
+    def refuse(error: OSError) -> None:
+        raise InputError(f"{error.filename} cannot be listed ({error.strerror}). Check the path and its permissions.")
+
+    found, visited = [], {folder.resolve(), *left_out}
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        candidates, folders[:] = sorted(name for name in folders if not name.startswith(".")), []
+        for name in candidates:
+            if (real := Path(parent, name).resolve()) not in visited and real not in folder.parents:
+                visited.add(real)
+                folders.append(name)
+        found += [Path(parent, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def read_bytes(file: Path) -> bytes:
+    try:
+        if not file.is_file():
+            raise PictureError("The file is gone, or is not a plain file. Check that the card or share is there.")
+        if file.stat().st_size > MAX_FILE_BYTES:
+            raise PictureError(f"The file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB. Cut the picture up.")
+        return file.read_bytes()
+    except OSError as error:
+        raise PictureError(
+            f"The file cannot be read ({error.strerror}). Check the card and the permissions."
+        ) from error
+
+
+def read_picture(file: Path, folder: Path, mrks: Sequence[Mrk]) -> Picture:
+    data, metadata = b"", None
+    try:
+        data = read_bytes(file)
+        metadata = with_mrk(read_metadata(data, file.name, cameras()), mrks)
+        picture = Picture(file, folder, content_id(data), metadata)
+    except PictureError as error:
+        # There is no picture to know it by.
+        stand_in = hashlib.sha256(os.fsencode(file.relative_to(folder)) + data).hexdigest()[:32]
+        return Picture(file, folder, stand_in, metadata, "failed", str(error))
+    if metadata.lens == "thermal":
+        return replace(picture, status="skipped", reason="A thermal frame: cracks are measured in visible light only.")
+    return picture
+
+
+def read_pictures(
+    sources: Iterable[Path], progress: Progress, left_out: Sequence[Path] = ()
+) -> tuple[list[Picture], list[str]]:
+    """The pictures in these folders or files, and warnings about the MRK files beside them."""
+    listed: dict[Path, Path] = {}
+    mrks: dict[Path, list[Mrk]] = defaultdict(list)
+    warnings = []
+    for source in dict.fromkeys(sources):
+        if not source.exists():
+            raise InputError(f"{source} does not exist. Check the path.")
+        folder = source if source.is_dir() else source.parent
+        files = files_under(source, left_out) if source.is_dir() else [source]
+        pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
+        if not pictures:
+            raise InputError(
+                f"{source} holds no JPEG, PNG or TIFF picture. Name the folder that the card was copied to."
+            )
+        listed = dict.fromkeys(pictures, folder) | listed
+        for file in (file for file in files if file.suffix.lower() == ".mrk"):
+            try:
+                mrks[file.parent].append(mrk := read_mrk(read_bytes(file)))
+                warnings += [f"{text(file)}: {note}" for note in mrk.notes]
+            except PictureError as error:
+                warnings.append(f"{text(file)}: {error}")
+
+    found = []
+    pool = ThreadPoolExecutor(READERS)
+    try:
+        for picture in pool.map(
+            lambda file: read_picture(file, listed[file], mrks.get(file.parent, [])), sorted(listed)
+        ):
+            found.append(picture)
+            progress("Reading", len(found), len(listed))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return found, warnings
+
+
+def knowledge(metadata: Metadata | None) -> int:
+    """How much a copy of a picture tells; a stripped one tells less than its original."""
+    return len(metadata.model_dump(exclude_defaults=True, exclude={"notes", "photo_number"})) if metadata else 0
+
+
+def without_duplicates(pictures: list[Picture]) -> list[Picture]:
+    """Of equal pictures, all are skipped but the one that tells most, or else has the shortest path."""
+    kept: dict[str, Picture] = {}
+    for picture in sorted(pictures, key=lambda picture: (-knowledge(picture.metadata), len(picture.path))):
+        if picture.status != "failed":
+            kept.setdefault(picture.frame_id, picture)
+    return [
+        picture
+        if (original := kept.get(picture.frame_id, picture)) is picture
+        else replace(picture, status="skipped", reason=f"A duplicate of {original.path}.")
+        for picture in pictures
+    ]

@@ -1,0 +1,61 @@
+"""What a user asked of one run, checked before anything is touched."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from crackcore.bridge.component import Material
+from crackcore.errors import InputError
+from crackcore.settings import Method
+from crackflow.tasks.config import faults
+
+Progress = Callable[[str, int, int], None]  # what is being done, how many are finished, and of how many
+Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
+Id = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+def unreported(label: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+class Request(BaseModel):
+    """The options that all commands which detect cracks share."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    out: Location
+    method: Method | None = None
+    config: Location | None = None
+    workers: int | None = Field(default=None, ge=1, le=1024)
+    scheduler: str | None = None
+
+    @classmethod
+    def checked(cls, **options: Any) -> Self:
+        try:
+            request = cls(**options)
+        except ValidationError as error:
+            raise InputError(f"{faults(error)}. Correct the option and run again.") from error
+        if request.workers and request.scheduler:
+            raise InputError("--workers sizes a local cluster, and --scheduler names another. Give only one.")
+        if blocker := next((path for path in (request.out, *request.out.parents) if path.is_file()), None):
+            raise InputError(f"{blocker} is a file. Name a folder for --out.")
+        return request
+
+
+class RunRequest(Request):
+    """None means "as stored" for frames that are known, and the default for new ones."""
+
+    flights: list[Location] = Field(min_length=1)
+    bridges: Location | None = None
+    bridge: Id | None = None
+    inspection: Id | None = None
+    standoff: float | None = Field(default=None, gt=0, le=1000)
+    material: Material | None = None
+
+
+class SegmentRequest(Request):
+    paths: list[Location] = Field(min_length=1)
+    gsd: float | None = Field(default=None, ge=0.001, le=1000)
+    stages: bool = False
