@@ -6,16 +6,16 @@ Start-up is taken out by difference: the flight is run whole, and then with a th
 enough pixels to get worker processes: 36 frames of 17 MP do.
 """
 
+import resource
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import onnxruntime
-import psutil
+from dask.system import CPU_COUNT
 
 from crackcore.picture import SUFFIXES, decode
 
@@ -23,22 +23,16 @@ TRAINED = Path(__file__).parents[1] / "network" / "linenet.int8.onnx"
 FLOOR_FRAMES = 4
 
 
-def timed_run(pictures: list[Path], options: list[str]) -> tuple[float, float]:
-    """Seconds from the command to its exit, and the peak resident memory of any one process in MB."""
+def timed_run(pictures: list[Path], options: list[str]) -> float:
+    """Seconds from the command to its exit."""
     with tempfile.TemporaryDirectory() as scratch:
         (flight := Path(scratch, "flight")).mkdir()
         for number, picture in enumerate(pictures):
             (flight / f"{picture.stem}_{number}{picture.suffix}").symlink_to(picture.resolve())
         command = [Path(sys.executable).with_name("crackflow"), "run", flight, "--out", Path(scratch, "out"), *options]
-        started, peak = time.perf_counter(), 0
-        run = psutil.Popen(command, stdout=subprocess.DEVNULL)
-        while run.poll() is None:
-            with suppress(psutil.Error, subprocess.TimeoutExpired):
-                peak = max(peak, *(process.memory_info().rss for process in (run, *run.children(recursive=True))))
-                run.wait(0.1)
-        if run.returncode:
-            raise SystemExit(f"crackflow run ended with status {run.returncode}")
-        return time.perf_counter() - started, peak / 1e6
+        started = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - started
 
 
 def floor_s(pictures: list[Path]) -> float:
@@ -59,12 +53,12 @@ def main() -> None:
         raise SystemExit(__doc__)
     pictures = sorted(path for path in Path(sys.argv[1]).rglob("*") if path.suffix.lower() in SUFFIXES)
     some = pictures[::3]
-    (whole_s, peak_mb), (some_s, _) = timed_run(pictures, sys.argv[2:]), timed_run(some, sys.argv[2:])
+    whole_s, some_s = timed_run(pictures, sys.argv[2:]), timed_run(some, sys.argv[2:])
     per_frame_s, floor = (whole_s - some_s) / (len(pictures) - len(some)), floor_s(pictures[:FLOOR_FRAMES])
     print(f"{len(pictures)} frames in {whole_s:.1f} s, of which start-up {whole_s - per_frame_s * len(pictures):.1f} s")
-    print(f"{per_frame_s:.3f} s per frame on {psutil.cpu_count()} cores")
-    print(f"{per_frame_s * psutil.cpu_count() / floor:.2f} × the floor of {floor:.3f} core-seconds")
-    print(f"{peak_mb:.0f} MB in the largest process")
+    print(f"{per_frame_s:.3f} s per frame on {CPU_COUNT} cores")
+    print(f"{per_frame_s * CPU_COUNT / floor:.2f} × the floor of {floor:.3f} core-seconds")
+    print(f"{resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000:.0f} MB in the largest process")
 
 
 if __name__ == "__main__":

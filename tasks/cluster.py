@@ -18,8 +18,9 @@ CONNECT_S, FIRST_WORKER_S = 10, 120
 LOOPBACK = "127.0.0.1"
 LOCAL_CONFIG = {
     # Dask's default hands freed memory back at once, and faulting it in again for every frame halves the speed.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 256 << 20,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 512 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_MAX_": 0,
+    "distributed.nanny.pre-spawn-environ.MALLOC_ARENA_MAX": 1,
     "distributed.worker.profile.enabled": False,  # it samples every thread a hundred times a second
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],

@@ -147,7 +147,7 @@ def with_flights(placed: list[Placed], intake: Intake) -> list[Placed]:
 
 
 def flight_options(stored: Options, intake: Intake) -> dict[str, object]:
-    """An option that the run leaves out stays as stored. A settings file replaces the stored one, all but the method."""
+    """An option that is left out stays as stored. A settings file replaces the stored one, all but the method."""
     request = intake.request
     kept = {key: value for key, value in stored.settings.items() if key == "method" or not request.config}
     return {
