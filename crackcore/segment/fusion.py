@@ -19,7 +19,7 @@ from crackcore.settings import Detection, Fusion
 
 FULL_SHARE_OF_LINE, FULL_SHARE_OF_SUPPORT = 0.85, 0.7  # the rest is the half size's say
 ALONE = 0.7  # what a reduced size's evidence is worth when the full size sees nothing
-VERY_WIDE_PX = 44  # the half size follows cracks to about 60 px; thinner marks at a quarter size are mostly joints
+VERY_WIDE_PX = 28  # the full size follows cracks to about 35 px; thinner marks at a quarter size are mostly joints
 DOUBT = 0.05  # the most that a pixel of weak evidence takes from a run's support
 AT_EDGE = 0.3  # of the support: a run that leaves the picture may go on outside
 OUTLINE_WEIGHTS, OUTLINE = (0.5, 0.25, 0.25), 0.4  # line, body and FCM membership; and the sum that makes a crack pixel

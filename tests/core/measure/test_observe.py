@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+import shapely
+
+from crackcore.measure.lines import Lines
+from crackcore.measure.observe import observe
+from crackcore.measure.trace import Centrelines
+from crackcore.simulate.surface import Crack, jagged, picture
+from support.drawn import cracked, observed
+
+
+@pytest.mark.parametrize("width_px", [0.6, 1, 2, 4, 10, 25, 32, 40, 50, 70, 100])
+def test_a_drawn_crack_is_measured_as_drawn(width_px):
+    bgr, crack = cracked(width_px, size=(1600, 1200) if width_px > 10 else (800, 600))
+    (found,) = observed(bgr)
+    assert found.width_px == pytest.approx(width_px, rel=0.06, abs=0.1)
+    assert found.length_px == pytest.approx(crack.length(10), rel=0.07 if width_px < 1 else 0.04)
+    assert (found.length_mm, found.width_mm, found.max_width_mm) == (None, None, None)
+
+
+def test_the_centreline_is_sub_pixel_with_no_offset():
+    bgr, crack = cracked(2)
+    points = shapely.get_coordinates(shapely.segmentize(observed(bgr)[0].centreline_px, 1))
+    misses = np.diff(
+        shapely.get_coordinates(shapely.shortest_line(shapely.points(points), shapely.LineString(crack.line))), axis=0
+    )[::2]
+    assert np.median(np.linalg.norm(misses, axis=1)) < 0.25
+    assert np.abs(np.median(misses, axis=0)).max() < 0.05
+
+
+def test_a_branch_adds_its_length_and_no_width():
+    rng = np.random.default_rng(2)
+    trunk = jagged(rng, (60, 200), (740, 240))
+    cracks = [Crack(trunk, 2), Crack(jagged(rng, trunk[len(trunk) // 2], (450, 540)), 2)]
+    (found,) = observed(picture(800, 600, cracks))
+    assert found.length_px == pytest.approx(sum(crack.length(10) for crack in cracks), rel=0.03)
+    assert found.max_width_px == pytest.approx(2, abs=0.3)
+    assert len(found.centreline_px.geoms) >= 3
+    assert shapely.buffer(found.centreline_px, 0.001).geom_type == "Polygon"
+
+
+def straight(direction, width_px=2.0):
+    points = np.arange(101)[:, None] * np.divide(direction, np.hypot(*direction))
+    return Centrelines(Lines(points, np.array([101])), np.array([0]), np.full(101, width_px), np.ones(101))
+
+
+@pytest.mark.parametrize(
+    ("direction", "length_mm", "width_mm"), [((1, 0), 50, 2), ((0, 1), 100, 1), ((1, 1), 79.06, 1.265)]
+)
+def test_foreshortening_is_taken_across_the_cracks_own_direction(direction, length_mm, width_mm):
+    (found,) = observe(straight(direction), lambda points: points * (0.5, 1))
+    assert (found.length_mm, found.width_mm) == pytest.approx((length_mm, width_mm), rel=1e-3)
+
+
+def test_a_crack_that_leaves_the_mapped_area_has_no_millimetres():
+    (found,) = observe(straight((1, 0)), lambda points: np.where(points[:, :1] > 80, np.nan, points))
+    assert (found.length_px, found.length_mm, found.width_mm) == (100, None, None)
+
+
+def test_a_crack_without_a_valley_has_a_length_and_no_width():
+    (found,) = observe(straight((1, 0), np.nan), lambda points: points)
+    assert (found.length_mm, found.width_px, found.max_width_mm) == (100, None, None)

@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from crackcore.simulate.surface import Crack, jagged, picture
+from support.drawn import cracked, mask_of, observed
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sound_concrete_has_no_crack(seed):
+    assert not mask_of(picture(800, 600, [], seed)).any()
+
+
+@pytest.mark.parametrize("tile_px", [128, 160, 300, 512])
+def test_no_seam_shows_and_a_crack_across_tile_borders_is_one(tile_px):
+    bgr, _ = cracked(size=(900, 700))
+    np.testing.assert_array_equal(mask_of(bgr, fusion={"tile_px": tile_px}), mask_of(bgr))
+    assert len(observed(bgr, fusion={"tile_px": tile_px})) == 1
+
+
+@pytest.mark.parametrize(("gap_px", "count"), [(15, 1), (90, 2)])
+def test_pieces_are_one_crack_only_across_a_short_gap(gap_px, count):
+    rng = np.random.default_rng(0)
+    pieces = [jagged(rng, (40, 200), (300, 240)), jagged(rng, (300 + gap_px, 240), (620, 280))]
+    assert len(observed(picture(640, 480, [Crack(line, 2) for line in pieces]))) == count
+
+
+def test_a_short_mark_counts_only_as_part_of_a_run():
+    rng = np.random.default_rng(1)
+    short, long = Crack(jagged(rng, (300, 240), (325, 245)), 2), Crack(jagged(rng, (50, 200), (285, 238)), 2)
+    assert not mask_of(picture(640, 480, [short])).any()
+    assert mask_of(picture(640, 480, [short, long]))[:, 310:].any()
+
+
+def test_the_outline_follows_the_cracks_width():
+    bgr, crack = cracked(14)
+    assert mask_of(bgr).sum() == pytest.approx(14 * crack.length(3), rel=0.15)
+
+
+@pytest.mark.parametrize("method", ["fusion", "paper"])
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (3, 900), (700, 5), (33, 31)])
+def test_any_size_of_picture_gives_a_mask_of_that_size(method, shape):
+    bgr = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    assert mask_of(bgr, method=method).shape == shape

@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import cv2
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from scipy.special import expit
+
+from crackcore.segment.network import assemble, look, pyramid, tiles_of
+from network.pack import fit_gate, pack
+from support.drawn import cracked
+from support.shared import SHARED, needs_shared
+
+TRAINED = Path(__file__).parents[3] / "network" / "linenet.int8.onnx"
+
+
+def evidence(bgr, tile_px=4096):
+    levels = pyramid(bgr)
+    return assemble(levels, (look(levels, tile) for tile in tiles_of(bgr.shape[:2], tile_px)))
+
+
+@pytest.fixture(scope="module")
+def trained():
+    session = onnxruntime.InferenceSession(TRAINED)
+    return lambda bgr: 255 * expit(session.run(None, {"bgr": bgr[None]})[0][0])
+
+
+@pytest.mark.parametrize("width_px", [0.6, 3, 20])
+def test_the_shipped_graph_answers_as_the_trained_one(trained, width_px):
+    bgr, _ = cracked(width_px)
+    expected, found = trained(bgr), evidence(bgr)[0]
+    assert (expected > 128).sum() > 1000
+    assert np.abs(found - expected)[(expected > 85) | (found > 0)].max() <= 1
+
+
+@needs_shared
+def test_the_gate_loses_under_a_thousandth_of_the_evidence_on_real_drone_pictures(trained):
+    pictures = [cv2.imread(str(file)) for file in sorted((SHARED / "data/uav75/images").iterdir())]
+    lines = np.concatenate([evidence(bgr)[0][0][trained(bgr)[0] > 0.45 * 255] for bgr in pictures])
+    assert np.mean(lines == 0) < 0.001
+
+
+def test_the_graph_can_be_packed_again(tmp_path, trained):
+    for seed in range(4):
+        cv2.imwrite(str(tmp_path / f"{seed}.jpg"), cracked(seed + 1, seed=seed)[0])
+    model, (bgr, _) = onnx.load(TRAINED), cracked(seed=9)
+    packed = pack(model, fit_gate(model, sorted(tmp_path.iterdir())))
+    blocks, values = onnxruntime.InferenceSession(packed.SerializeToString()).run(None, {"bgr": bgr[None]})
+    assert len(blocks) < bgr.size / 3 / 32**2 / 2
+    assert (values[:, 0] > 128).sum() == pytest.approx((trained(bgr)[0] > 128.5).sum(), rel=0.01)
+
+
+@pytest.mark.parametrize("tile_px", [128, 200, 512])
+def test_tiles_give_exactly_the_whole_pictures_evidence(tile_px):
+    bgr, _ = cracked(size=(901, 703))
+    for tiled, whole in zip(evidence(bgr, tile_px), evidence(bgr), strict=True):
+        assert whole.any()
+        np.testing.assert_array_equal(tiled, whole)

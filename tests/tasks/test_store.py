@@ -1,0 +1,165 @@
+import gzip
+import json
+import shutil
+import subprocess
+
+import pytest
+
+from crackflow.tasks.commit import commit
+from crackflow.tasks.detect import detect
+from crackflow.tasks.ingest import ingest
+from crackflow.tasks.locate import locate
+from crackflow.tasks.measure import measure
+from crackflow.tasks.publish import publish
+from crackflow.tasks.request import RunRequest, unreported
+from support.drawn import cracked
+from support.photos import noise, photo
+from support.product import TABLES, by_path, column, contents, crackflow, files_of, put, rows, shoot
+from support.servers import program, running, wait_until
+
+
+@pytest.fixture
+def card(flight, tmp_path, out):
+    """A copy of the flight that has been run."""
+    crackflow("run", card := shutil.copytree(flight, tmp_path / "card"), "--out", out)
+    return card
+
+
+@pytest.fixture
+def elsewhere(tmp_path):
+    return shoot(tmp_path / "elsewhere/a.jpg", 0, time="2020-01-01T10:00:00").parent
+
+
+def of_demo(out, table):
+    return [row for row in rows(out, table) if row["bridge_id"] == "DemoBridge"]
+
+
+def test_a_second_run_detects_nothing_and_changes_nothing(card, out):
+    before = files_of(out)
+    assert "Detected 0 frames" in crackflow("run", card, "--out", out).stdout
+    assert files_of(out) == before
+
+
+def test_a_renamed_copy_adds_nothing(card, tmp_path, out):
+    before = column(out, "observations", "observation_id")
+    for file in list(shutil.copytree(card, tmp_path / "copy").rglob("*_Z.JPG")):
+        file.rename(file.with_name(f"copy of {file.name}"))
+    assert "4 already done" in crackflow("run", tmp_path / "copy", "--out", out).stdout
+    assert sorted(column(out, "observations", "observation_id")) == sorted(before)
+    assert [(row["flights"], row["frames_ok"], row["frames_skipped"]) for row in rows(out, "inspections")] == [
+        (1, 4, 1)
+    ]
+
+
+def test_a_geotagged_copy_corrects_the_frame_and_a_stripped_one_does_not(tmp_path, out):
+    shoot(tmp_path / "first/a.jpg", 0)
+    shoot(tmp_path / "tagged/a.jpg", 0, AbsoluteAltitude=447)
+    put(tmp_path / "stripped/a.jpg", photo(noise(seed=0), model=None, focal_mm=None, time=None))
+    for folder in ("first", "tagged", "stripped"):
+        crackflow("run", tmp_path / folder, "--out", out)
+    assert column(out, "frames", "altitude_m") == [447]
+
+
+def test_tables_are_rebuilt_from_the_store_alone(card, elsewhere, out):
+    before = {table: files_of(out / table / "DemoBridge") for table in TABLES}
+    for folder in (card, *(out / table for table in TABLES)):
+        shutil.rmtree(folder)
+    crackflow("run", elsewhere, "--out", out)
+    assert {table: files_of(out / table / "DemoBridge") for table in TABLES} == before
+
+
+def test_options_stay_as_stored_and_reach_files_added_to_the_flight(tmp_path, out):
+    shoot(tmp_path / "f/a.jpg", 0)
+    crackflow("run", tmp_path / "f", "--out", out, "--standoff", 3, "--method", "paper", "--material", "prestressed")
+    shoot(tmp_path / "f/b.jpg", 1)
+    crackflow("run", tmp_path / "f", "--out", out)
+    assert by_path(out, "range_m") == {"a.jpg": 3, "b.jpg": 3}
+    assert [(row["method"], row["flights"]) for row in rows(out, "inspections")] == [("paper", 1)]
+    assert column(out, "components", "material") == ["prestressed"]
+
+
+def test_the_next_card_at_the_same_path_has_its_own_options(tmp_path, out):
+    for seed, options in enumerate([("--standoff", 3), (), ("--standoff", 7)]):
+        file = shoot(tmp_path / f"card/{seed}.jpg", seed)
+        crackflow("run", tmp_path / "card", "--out", out, *options)
+        file.unlink()
+    assert by_path(out, "range_m") == {"0.jpg": 3, "1.jpg": None, "2.jpg": 7}
+
+
+def test_new_settings_detect_again_and_frames_that_are_gone_keep_their_records(card, tmp_path, out):
+    gone = min(card.rglob("*_Z.JPG"))
+    gone.unlink()
+    settings = put(tmp_path / "s.toml", "[fusion]\nsupport = 30")
+    output = crackflow("run", card, "--out", out, "--config", settings).stdout
+    assert "Detected 3 frames" in output
+    assert "not all detected alike" in output
+    used = json.loads(*column(out, "inspections", "settings"))
+    assert [used[name]["fusion"]["support"] for name in column(out, "frames", "detector") if name] == [20, 30, 30, 30]
+
+
+def test_a_failed_read_never_replaces_a_good_one(card, out):
+    before, file = contents(out), min(card.rglob("*_Z.JPG"))
+    file.write_bytes(file.read_bytes()[:50_000])
+    assert "keep what an earlier run made" in crackflow("run", card, "--out", out, status=3).stdout
+    assert contents(out) == before
+
+
+def test_a_file_that_is_copied_again_replaces_its_failure(tmp_path, out):
+    shoot(tmp_path / "f/a.jpg", 0)
+    put(tmp_path / "f/b.jpg", "half a copy")
+    crackflow("run", tmp_path / "f", "--out", out, status=3)
+    shoot(tmp_path / "f/b.jpg", 1)
+    crackflow("run", tmp_path / "f", "--out", out)
+    assert column(out, "frames", "status") == ["ok", "ok"]
+
+
+def test_a_damaged_record_is_a_failed_frame_until_its_flight_is_run_again(card, elsewhere, out):
+    before = of_demo(out, "observations")
+    min((out / "store/records").rglob("*.npz")).write_bytes(b"PK")
+    shutil.rmtree(out / "frames")
+    crackflow("run", elsewhere, "--out", out)
+    assert sum("record" in (row["reason"] or "") for row in of_demo(out, "frames")) == 1
+    assert "Detected 1 frame " in crackflow("run", card, "--out", out).stdout
+    assert of_demo(out, "observations") == before
+
+
+def test_earlier_revisions_are_kept_and_restore_a_damaged_manifest(card, out):
+    crackflow("run", card, "--out", out, "--material", "reinforced")
+    manifest = put(out / "store/bridges/DemoBridge/manifest.json", "{")
+    assert "revisions" in crackflow("run", card, "--out", out, status=1).stderr
+    manifest.write_bytes(gzip.decompress((manifest.parent / "revisions/000001.json.gz").read_bytes()))
+    crackflow("run", card, "--out", out)
+    assert column(out, "components", "material") == [None]
+
+
+def test_a_store_of_a_newer_format_is_left_alone(card, out):
+    put(out / "store/format.json", '{"format": 2}')
+    before = files_of(out)
+    assert "newer crackflow" in crackflow("run", card, "--out", out, "--standoff", 3, status=2).stderr
+    assert files_of(out) == before
+
+
+def test_a_run_that_is_overtaken_at_any_point_loses_no_frames(tmp_path, out):
+    def overtake(seed):
+        crackflow("run", shoot(tmp_path / f"{seed}/{seed}.jpg", seed).parent, "--out", out)
+
+    request = RunRequest(flights=[shoot(tmp_path / "slow/0.jpg", 0).parent], out=out)
+    intake, placed = ingest(request, unreported)
+    detected = detect(intake, placed, unreported)
+    overtake(1)
+    measured = measure(intake.store, locate(intake.store, commit(intake, detected, "slow").manifests))
+    overtake(2)
+    publish(intake.store, measured)
+    assert by_path(out, "bridge_id") == {"0.jpg": "1", "1.jpg": "1", "2.jpg": "1"}
+
+
+def test_a_killed_run_resumes_with_its_finished_frames(tmp_path, out):
+    bgr, _ = cracked(size=(2400, 1800))
+    for number in range(12):
+        shoot(tmp_path / f"f/{number}.jpg", 0, bgr=bgr + number)
+    with running("crackflow", "run", tmp_path / "f", "--out", out, "--workers", 1):
+        wait_until(lambda: any(out.rglob("*.npz")))
+    finished = len(list(out.rglob("*.npz")))
+    command = [program("crackflow"), "run", tmp_path / "f", "--out", out]
+    assert f"; {finished} already done" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert len(rows(out, "observations")) == 12
