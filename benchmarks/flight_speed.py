@@ -29,7 +29,7 @@ def timed_run(pictures: list[Path], options: list[str]) -> float:
         (flight := Path(scratch, "flight")).mkdir()
         for number, picture in enumerate(pictures):
             (flight / f"{picture.stem}_{number}{picture.suffix}").symlink_to(picture.resolve())
-        command = [Path(sys.executable).with_name("crackflow"), "run", flight, "--out", Path(scratch, "out"), *options]
+        command = [str(Path(sys.executable).with_name("crackflow")), "run", str(flight), f"--out={scratch}", *options]
         started = time.perf_counter()
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         return time.perf_counter() - started

@@ -122,7 +122,7 @@ def patches(graph: Builder, x: Quantised, blocks: str) -> Quantised:
     padded = graph.op("Pad", x.name, [0, 1, 1, 0, 0, 1, 1, 0], x.zero)
     stride = graph.op("Concat", graph.op("Shape", padded, start=2, end=3), [1], axis=0)
     side = BLOCK_PX // 4
-    within = graph.op("MatMul", np.dstack(np.mgrid[: side + 2, : side + 2]), stride)
+    within = graph.op("MatMul", np.indices((side + 2, side + 2)).transpose(1, 2, 0), stride)
     corners = graph.op("ReduceSum", graph.op("Mul", blocks, graph.op("Mul", stride, side)), [1])
     cells = graph.op("Add", graph.op("Unsqueeze", corners, [2]), within)
     return x._replace(name=graph.op("Gather", graph.op("Flatten", padded, axis=3), cells))

@@ -56,7 +56,7 @@ STATES: tuple[Column, ...] = (
 )
 MILLIMETRES: tuple[Column, ...] = (
     ("length_mm", NUMBER, "Along the centreline and its branches, smoothed over 5 mm. Null without a scale."),
-    ("width_mm", NUMBER, "The median along the crack. Null without a scale, or where the crack is not darker."),
+    ("width_mm", NUMBER, "The median along the crack. Null without a scale, or where `width_px` is."),
     ("max_width_mm", NUMBER, "The 95th percentile along the crack."),
 )
 COMPONENT_ID: Column = ("component_id", TEXT, f"The component. {NOT_YET}")
@@ -121,7 +121,11 @@ OBSERVATIONS = Table(
         ("crack_id", TEXT, "Its row in `cracks`."),
         COMPONENT_ID,
         ("length_px", NUMBER, "Along the centreline and its branches, smoothed over 10 px."),
-        ("width_px", NUMBER, "The median along the crack. Null where the crack is not darker than its surroundings."),
+        (
+            "width_px",
+            NUMBER,
+            "The median along the crack. Null if it is pale, or lies along the picture's edge.",
+        ),
         ("max_width_px", NUMBER, "The 95th percentile."),
         *MILLIMETRES,
         CONFIDENCE,

@@ -13,6 +13,8 @@ PRUNING_PASSES = 4  # spurs on spurs
 
 def branches(links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     """The nodes of every branch in order, and each branch's count. A junction appears once in each of its branches."""
+    if not len(links):
+        return np.zeros(0, int), np.zeros(0, int)
     degree = np.bincount(links.ravel(), minlength=size)
     cut = degree != 2
     piece = components(links, size)
@@ -33,7 +35,7 @@ def branches(links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def pruned(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
-    """`branches` without spurs. A junction loses only its shortest at a time, so a forked tip keeps one prong."""
+    """`branches` without spurs and specks. A junction loses one spur at a time, so a forked tip keeps a prong."""
     links, size = skeleton.links, len(skeleton.y)
     points = np.c_[skeleton.x, skeleton.y]
     nodes, counts = branches(links, size)
@@ -53,7 +55,9 @@ def pruned(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
         gone[root[spurs]] = False
         links = links[~gone[links].any(axis=1)]
         nodes, counts = branches(links, size)
-    return nodes, counts
+    lines, degree = Lines(points[nodes], counts), np.bincount(links.ravel(), minlength=size)
+    speck = (degree[nodes[lines.first]] + degree[nodes[lines.last]] == 2) & (lines.lengths() < SPUR_PX)
+    return nodes[~speck[lines.line]], counts[~speck]
 
 
 def graph(links: np.ndarray, size: int) -> coo_array:

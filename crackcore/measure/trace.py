@@ -28,16 +28,16 @@ class Centrelines:
 
     lines: Lines
     crack: np.ndarray  # per branch, from 0
-    width_px: np.ndarray  # per point; NaN where the grey shows no valley
+    width_px: np.ndarray  # per point; NaN where the grey shows no valley, at junctions, and at the picture's edge
     confidence: np.ndarray  # per point, 0 to 1
 
 
 def trace(bgr: np.ndarray, segmentation: Segmentation) -> Centrelines:
     shape = bgr.shape[:2]
     skeleton = thin(*np.divmod(np.flatnonzero(without_pinholes(segmentation.mask)), shape[1]), shape)
-    if not len(skeleton.links):
-        return Centrelines(Lines(np.zeros((0, 2)), np.zeros(0, int)), np.zeros(0, int), np.zeros(0), np.zeros(0))
     nodes, counts = pruned(skeleton)
+    if not len(nodes):
+        return Centrelines(Lines(np.zeros((0, 2)), np.zeros(0, int)), np.zeros(0, int), np.zeros(0), np.zeros(0))
 
     cell = skeleton.y[nodes] // CELL_PX, skeleton.x[nodes] // CELL_PX
     # A skeleton stops short of its mask's end, so the same gap is a cell longer between skeletons.
@@ -85,9 +85,12 @@ def valleys(bgr: np.ndarray, lines: Lines, normals: np.ndarray, radius: np.ndarr
             needed, again = np.unique(nearby[part], return_inverse=True)
             centre, normal = (lines.points[needed] - 0.5).astype(np.float32), normals[needed].astype(np.float32)
             places = centre[:, None] + steps[:, None] * normal[:, None]
-            colours = cv2.remap(bgr, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT)
+            colours = cv2.remap(bgr, places, None, cv2.INTER_LINEAR)
             profiles = cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)[again].mean(axis=1, dtype=np.float32)
-            width[part], offset[part] = read_valleys(profiles, radius[part] + 1)
+            # A profile that leaves the picture lacks one side's background, and perhaps part of the crack.
+            ends = places[:, [0, -1]]
+            whole = ((ends >= 0) & (ends <= (bgr.shape[1] - 1, bgr.shape[0] - 1))).all(axis=(1, 2))[again].all(axis=1)
+            width[part[whole]], offset[part[whole]] = read_valleys(profiles[whole], radius[part[whole]] + 1)
     return width, offset
 
 

@@ -42,7 +42,7 @@ def thin(y: np.ndarray, x: np.ndarray, shape: tuple[int, ...]) -> Skeleton:
     while len(waiting[0]) or len(waiting[1]):
         turn = half_pass % 2
         due = waiting[turn][canvas[waiting[turn]] > 0]
-        ring = np.packbits(canvas[due[:, None] + steps], bitorder="little")
+        ring = np.packbits([canvas[due + step] for step in steps], axis=0, bitorder="little")[0]
         removed = due[REMOVABLE[turn][ring]]
         canvas[removed] = 0
         touched = (removed[:, None] + steps).ravel()

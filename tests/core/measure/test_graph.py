@@ -37,5 +37,6 @@ def test_a_spur_goes_and_a_branch_stays(side_px, count):
     assert len(pruned(skeleton_of(((10, 100), (190, 100)), ((100, 100), (100, 100 + side_px))))[1]) == count
 
 
-def test_a_small_star_does_not_vanish():
+def test_a_speck_vanishes_and_a_small_star_does_not():
+    assert len(pruned(skeleton_of(((98, 100), (102, 100))))[1]) == 0
     assert len(pruned(skeleton_of(((93, 100), (107, 100)), ((100, 93), (100, 107))))[1]) == 1

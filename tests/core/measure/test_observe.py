@@ -35,8 +35,16 @@ def test_a_branch_adds_its_length_and_no_width():
     (found,) = observed(picture(800, 600, cracks))
     assert found.length_px == pytest.approx(sum(crack.length(10) for crack in cracks), rel=0.03)
     assert found.max_width_px == pytest.approx(2, abs=0.3)
-    assert len(found.centreline_px.geoms) >= 3
+    assert len(found.centreline_px.geoms) == 3
     assert shapely.buffer(found.centreline_px, 0.001).geom_type == "Polygon"
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_crack_that_wanders_along_the_pictures_edge_is_no_wider_there(turns):
+    x = np.arange(40.0, 760)
+    bgr = picture(800, 300, [Crack(np.c_[x, 12 + 14 * np.sin(x / 40) + 2 * np.sin(x / 5)], 6)])
+    widths = [found.max_width_px for found in observed(np.ascontiguousarray(np.rot90(bgr, turns))) if found.width_px]
+    assert 5.5 < max(widths) < 7
 
 
 def straight(direction, width_px=2.0):

@@ -1,0 +1,25 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from crackflow.tasks.config import defaults
+from docs.make_tables_page import PAGE, page
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_tables_page_follows_the_schema():
+    assert PAGE.read_text(encoding="utf-8") == page(), "run python docs/make_tables_page.py"
+
+
+def test_the_settings_page_lists_every_key():
+    text = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    keys = [f"{name}.{key}" for name, section in defaults().items() if isinstance(section, dict) for key in section]
+    assert [key for key in keys if f"`{key}`" not in text] == []
+
+
+@pytest.mark.parametrize("file", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda file: file.name)
+def test_links_lead_somewhere(file):
+    links = re.findall(r"\]\((?!http)([^)#]+)", file.read_text(encoding="utf-8"))
+    assert [link for link in links if not (file.parent / link).exists()] == []
