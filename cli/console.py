@@ -45,6 +45,9 @@ def working() -> Iterator[Callable[[str, int, int], None]]:
     except CrackflowError as error:
         show([f"Error: {error}"], stderr=True)
         raise typer.Exit(WRONG_INPUT if isinstance(error, InputError) else FAILED) from error
+    except KeyboardInterrupt as error:
+        show(["Interrupted. Nothing is lost: run the same command again."], stderr=True)
+        raise typer.Exit(FAILED) from error
     except OSError as error:
         remedy = "Check the disk's free space and the permissions, and run the same command again."
         show([f"Error: {error}. {remedy}"], stderr=True)

@@ -11,13 +11,13 @@ from crackcore.quality import quality_of
 from crackflow.tasks.config import cameras
 from crackflow.tasks.frame_rows import frame_row, warnings_of
 from crackflow.tasks.pictures import READERS, Picture, read_bytes, read_pictures, text, without_duplicates
-from crackflow.tasks.request import Progress
+from crackflow.tasks.request import Progress, located
 from crackflow.tasks.schema import FRAMES, Row
 
 
 def check(flight: Path, progress: Progress) -> tuple[list[Row], list[str]]:
     """A row for each file, with every column of `frames`; and warnings."""
-    pictures, warnings = read_pictures([flight.resolve()], progress)
+    pictures, warnings = read_pictures([located(flight)], progress)
     blank, rows = dict.fromkeys(name for name, _, _ in FRAMES.columns), []
     with ThreadPoolExecutor(READERS) as pool:
         for row in pool.map(checked, without_duplicates(pictures)):

@@ -16,6 +16,8 @@ from crackcore.errors import CrackflowError
 THREADS_UP_TO_PX = 200_000_000
 CONNECT_S, FIRST_WORKER_S = 10, 120
 LOOPBACK = "127.0.0.1"
+# The terminal sends it to every process. The client then stops its workers, without a traceback from each.
+IGNORE_CTRL_C = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 LOCAL_CONFIG = {
     # Dask's default hands freed memory back at once, and faulting it in again for every frame halves the speed.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 512 << 20,
@@ -40,6 +42,7 @@ def dask_client(workers: int | None, scheduler: str | None, pixels: int) -> Iter
             n_workers=workers if processes else 1,
             threads_per_worker=1 if processes else workers,
             processes=processes,
+            preload=[IGNORE_CTRL_C] if processes else [],
             memory_limit=0,
             host=LOOPBACK,  # without a host and a protocol, Dask probes a public address to learn its own
             protocol="tcp://",

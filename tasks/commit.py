@@ -1,12 +1,13 @@
 """Writes a run's frames into their bridges' manifests. Until then the run has changed nothing that tables show."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from crackcore.bridge.component import Component
 from crackflow.tasks.detect import Detected
-from crackflow.tasks.ingest import Intake, Placed, place
+from crackflow.tasks.intake import Intake
 from crackflow.tasks.jobs import detector_id
-from crackflow.tasks.manifest import Detector, Frame, Manifest, camera_clock
+from crackflow.tasks.manifest import Detector, Frame, Manifest, camera_clock, known_frames
+from crackflow.tasks.placing import Placed, place
 
 
 @dataclass(frozen=True)
@@ -21,52 +22,63 @@ def commit(intake: Intake, detected: Detected, run_id: str) -> Committed:
     with store.placing_lock():
         # Placed again, because another run may have committed while this one was detecting.
         manifests = store.manifests()
-        placed, warnings = place(intake, manifests)
-        good = {f.frame_id: f for manifest in manifests.values() for f in manifest.frames if f.status == "ok"}
-        good_files = {(frame.folder, frame.path): frame for frame in good.values()}
-
-        entries = []
-        for item in placed:
-            frame = with_outcome(item.frame, detected)
-            if frame.status == "failed" and (frame.frame_id in good or was_read_before(frame, good_files)):
-                warnings.append(f"{frame.path} failed this time; the tables keep what an earlier run made of it.")
-                if frame.frame_id in good:
-                    entries.append(item)
-            else:
-                entries.append(replace(item, frame=frame))
-
-        ids, files = {item.frame.frame_id for item in entries}, {(i.frame.folder, i.frame.path) for i in entries}
+        placement = place(intake, manifests)
+        outcomes = [with_outcome(item, detected) for item in placement.items]
+        entries, spared = to_store(placement.items, outcomes, list(manifests.values()))
         detectors = {name: detector for manifest in manifests.values() for name, detector in manifest.detectors.items()}
         detectors |= {detector_id(job.detector): job.detector for job in detected.jobs.values()}
         # Bridges that gain frames go first: after a crash in between, a frame is in two manifests, never in none.
-        for bridge_id in dict.fromkeys([*(item.bridge_id for item in entries), *manifests]):
-            before = manifests.get(bridge_id, Manifest(bridge_id=bridge_id))
-            kept = [
-                f
-                for f in before.frames
-                if f.frame_id not in ids and (f.status == "ok" or (f.folder, f.path) not in files)
-            ]
-            added = [item.frame for item in entries if item.bridge_id == bridge_id]
-            listed = tuple(component for component in intake.components if added and component.bridge_id == bridge_id)
-            after = revised(before, kept + added, listed or before.components, detectors, run_id)
-            manifests[bridge_id] = before if after == before else store.commit(after)
-    outcomes = [replace(item, frame=with_outcome(item.frame, detected)) for item in placed]
-    return Committed(list(manifests.values()), outcomes, intake.warnings + warnings)
+        for name in dict.fromkeys([*(item.bridge_id for item in entries), *manifests]):
+            before = manifests.get(name, Manifest(bridge_id=name))
+            frames = untouched(before, entries) + [item.frame for item in entries if item.bridge_id == name]
+            after = revised(before, frames, placement.components.get(name, before.components), detectors, run_id)
+            manifests[name] = before if after == before else store.commit(after)
+    kept = [f"{path} failed this time; the tables keep what an earlier run made of it." for path in spared]
+    return Committed(list(manifests.values()), outcomes, intake.warnings + placement.warnings + kept)
 
 
-def with_outcome(frame: Frame, detected: Detected) -> Frame:
-    if frame.status != "ok":
-        return frame
-    if reason := detected.failures.get(frame.frame_id):
-        return frame.model_copy(update={"status": "failed", "reason": reason})
-    job = detected.jobs[frame.frame_id]
-    return frame.model_copy(update={"detector": detector_id(job.detector), "record": job.key})
+def with_outcome(item: Placed, detected: Detected) -> Placed:
+    if item.frame.status != "ok":
+        return item
+    if reason := detected.failures.get(item.frame.frame_id):
+        return item.changed(status="failed", reason=reason, detector=None, record=None)
+    job = detected.jobs[item.frame.frame_id]
+    return item.changed(detector=detector_id(job.detector), record=job.key)
 
 
-def was_read_before(frame: Frame, good_files: dict[tuple[str, str], Frame]) -> bool:
-    """A damaged file has lost its identity, and is known by its place, unless its time shows it to be another."""
-    earlier = good_files.get((frame.folder, frame.path))
-    return earlier is not None and camera_clock(frame.metadata) in (None, camera_clock(earlier.metadata))
+def to_store(placed: list[Placed], outcomes: list[Placed], manifests: list[Manifest]) -> tuple[list[Placed], list[str]]:
+    """A failed read never replaces a good one. Gives the entries to write, and the paths that were so spared."""
+    good = {(frame.flight_id, frame.path): frame for _, frame in known_frames(manifests).values()}
+    entries, spared = [], []
+    for before, item in zip(placed, outcomes, strict=True):
+        frame = item.frame
+        # A damaged file has lost its identity, and is known by its name, unless its time shows it to be another.
+        namesake = good.get((frame.flight_id, frame.path))
+        same_file = namesake and camera_clock(frame.metadata) in (None, camera_clock(namesake.metadata))
+        if frame.status != "failed" or not (before.frame.record or same_file):
+            entries.append(item)
+            continue
+        spared.append(frame.path)
+        if before.frame.record:
+            entries.append(before)  # its earlier record, with this run's options
+    return entries, spared
+
+
+def untouched(manifest: Manifest, entries: list[Placed]) -> list[Frame]:
+    """The stored rows that the run does not replace. A skipped or failed one goes when its file is read again."""
+    ids = {item.frame.frame_id for item in entries if item.picture.status != "failed"}
+    in_flight = {(item.frame.flight_id, item.frame.path) for item in entries}
+    in_folder = {(item.frame.folder, item.frame.path) for item in entries if item.bridge_id == manifest.bridge_id}
+    had_good = {frame.flight_id for frame in manifest.frames if frame.status == "ok"}
+
+    def replaced(frame: Frame) -> bool:
+        if frame.frame_id in ids or frame.status == "ok":
+            return frame.frame_id in ids
+        # A flight without one good frame cannot be recognised, except by where it lay.
+        at_path = frame.flight_id not in had_good and (frame.folder, frame.path) in in_folder
+        return at_path or (frame.flight_id, frame.path) in in_flight
+
+    return [frame for frame in manifest.frames if not replaced(frame)]
 
 
 def revised(

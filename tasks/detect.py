@@ -8,8 +8,9 @@ from crackcore.errors import PictureError
 from crackcore.record import record_of
 from crackcore.segment.result import Segmentation
 from crackflow.tasks.config import settings_with
-from crackflow.tasks.ingest import Intake, Placed
+from crackflow.tasks.intake import Intake
 from crackflow.tasks.jobs import Job
+from crackflow.tasks.placing import Placed
 from crackflow.tasks.request import Progress
 
 

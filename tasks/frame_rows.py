@@ -13,7 +13,7 @@ from crackflow.tasks.manifest import Frame, captured_at
 from crackflow.tasks.pictures import Picture
 from crackflow.tasks.schema import FRAMES, Row
 
-# What each flag means, and the remedy. All but the last two become warnings.
+# What each flag means, and the remedy.
 FLAGS = {
     "no_focal_length": "No millimetres, only pixels: the focal length is unknown, so a distance cannot give a scale. "
     "Use the camera's original files, or `crackflow segment --gsd` if you know the millimetres per pixel.",
@@ -26,11 +26,12 @@ FLAGS = {
     "digital_zoom": "Digital zoom leaves the focal length unknown. Fly with optical zoom only.",
     "blurred": "Blurred: thin cracks may be missing. Fly these again.",
     "dark": "Dark: thin cracks may be missing. Fly these again with more light.",
-    "no_time": "No capture time, so the day of the run stands in. Name the inspection with --inspection.",
+    "no_time": "No capture time, so the day of the run stands in, also in the order of inspections. "
+    "Use the camera's original files.",
     "no_fix": "No position, so the cracks have no place on Earth.",
     "time_zone_unknown": "The camera did not say which zone its clock was in.",
 }
-QUIET_FLAGS = ("no_fix", "time_zone_unknown")
+QUIET_FLAGS = ("no_fix", "time_zone_unknown")  # too common to be worth a warning
 EXAMPLES = 3
 FROM_METADATA = set(Metadata.model_fields) & set(FRAMES.schema.names)
 
@@ -72,7 +73,8 @@ def warnings_of(rows: Sequence[Row]) -> list[str]:
     for row in used:
         for doubt in (*(FLAGS[flag] for flag in row["flags"] if flag not in QUIET_FLAGS), *row["notes"]):
             paths[doubt].append(row["path"])
-    return [
-        f"{len(files)} of {len(used)} frames ({', '.join(files[:EXAMPLES])}{', …' * (len(files) > EXAMPLES)}): {doubt}"
-        for doubt, files in paths.items()
-    ]
+    return [f"{len(files)} of {len(used)} frames ({examples(files)}): {doubt}" for doubt, files in paths.items()]
+
+
+def examples(paths: list[str]) -> str:
+    return ", ".join(paths if len(paths) <= EXAMPLES else [*paths[:EXAMPLES], "…"])

@@ -26,7 +26,7 @@ Finish = Callable[[detect.Prepared, Segmentation], T]  # runs on the worker, and
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:12]
 
 
 def detector_of(settings: Detection) -> Detector:

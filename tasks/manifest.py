@@ -1,5 +1,6 @@
 """All that the store knows of one bridge. These models, as JSON, are the stored format."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import groupby
 
@@ -70,6 +71,18 @@ class Manifest(Stored):
         by_id = sorted(self.frames, key=lambda frame: frame.inspection_id)
         groups = [list(frames) for _, frames in groupby(by_id, lambda frame: frame.inspection_id)]
         return {frames[0].inspection_id: frames for frames in sorted(groups, key=lambda frames: first_of(frames).clock)}
+
+    def latest(self) -> str | None:
+        """The last inspection that has a usable frame."""
+        usable = [name for name, frames in self.inspections().items() if any(f.status == "ok" for f in frames)]
+        return usable[-1] if usable else None
+
+
+Known = dict[str, tuple[str, Frame]]  # by frame id: its bridge, and the frame
+
+
+def known_frames(manifests: Iterable[Manifest]) -> Known:
+    return {f.frame_id: (m.bridge_id, f) for m in manifests for f in m.frames if f.status == "ok"}
 
 
 def first_of(frames: list[Frame]) -> Frame:

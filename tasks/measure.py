@@ -66,13 +66,10 @@ def tables(store: Store, manifest: Manifest, inspection_id: str, views: list[tup
         "max_width_mm": widest,
     }
     materials = {frame.options.material for frame in stored if frame.status == "ok"}
-    unassigned = {
-        "frames": summary["frames_ok"],
-        "max_width_mm": widest,
-        "material": materials.pop() if len(materials) == 1 else None,
-    }
+    material = materials.pop() if len(materials) == 1 else None
+    unassigned = {"frames": summary["frames_ok"], "max_width_mm": widest, "material": material}
     listed = [
-        part.model_dump(include={"component_id", "component_type", "material", "element"})
+        part.model_dump(include={"component_id", "component_type", "element"}) | {"material": part.material or material}
         for part in manifest.components
     ]
     content = {
@@ -138,7 +135,7 @@ def inspection_row(manifest: Manifest, frames: list[Frame], rows: list[Row]) -> 
         )
     return {
         "started_at": first.captured_at or first.added_at,
-        "is_latest": first.inspection_id == list(manifest.inspections())[-1],
+        "is_latest": first.inspection_id == manifest.latest(),
         "partial": None if manifest.components else True,
         "flights": len({frame.flight_id for frame in frames}),
         **{f"frames_{status}": statuses[status] for status in ("ok", "skipped", "failed")},

@@ -18,6 +18,8 @@ from crackflow.tasks.request import Progress
 
 Status = Literal["ok", "skipped", "failed"]
 
+SYSTEM_FOLDERS = ("lost+found", "system volume information", "$recycle.bin", "__macosx", "@eadir")
+SEGMENT_MARKER, SEGMENT_FOLDERS = ".crackflow-segment", ("masks", "overlays", "stages")
 READERS = 4  # enough to keep a card reader or a network share busy
 MAX_FILE_BYTES = 2 << 30  # holds the largest picture that is accepted, uncompressed at 16 bits
 
@@ -42,17 +44,18 @@ def text(path: Path | str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
-def files_under(folder: Path, left_out: Sequence[Path] = ()) -> list[Path]:
-    """In order, following each link once. Hidden names (a Mac's `._` twins, a card's trash) are passed over."""
+def files_under(folder: Path) -> list[Path]:
+    """In order, following each link once; without hidden names (a Mac's `._` twins), bins and our own output."""
 
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be listed ({error.strerror}). Check the path and its permissions.")
 
-    found, visited = [], {folder.resolve(), *left_out}
+    found, visited = [], {folder, *folder.parents}
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        candidates, folders[:] = sorted(name for name in folders if not name.startswith(".")), []
+        left_out = SYSTEM_FOLDERS + SEGMENT_FOLDERS if SEGMENT_MARKER in names else SYSTEM_FOLDERS
+        candidates, folders[:] = sorted(n for n in folders if not n.startswith(".") and n.lower() not in left_out), []
         for name in candidates:
-            if (real := Path(parent, name).resolve()) not in visited and real not in folder.parents:
+            if (real := Path(parent, name).resolve()) not in visited:
                 visited.add(real)
                 folders.append(name)
         found += [Path(parent, name) for name in names if not name.startswith(".")]
@@ -87,9 +90,7 @@ def read_picture(file: Path, folder: Path, mrks: Sequence[Mrk]) -> Picture:
     return picture
 
 
-def read_pictures(
-    sources: Iterable[Path], progress: Progress, left_out: Sequence[Path] = ()
-) -> tuple[list[Picture], list[str]]:
+def read_pictures(sources: Iterable[Path], progress: Progress) -> tuple[list[Picture], list[str]]:
     """The pictures in these folders or files, and warnings about the MRK files beside them."""
     listed: dict[Path, Path] = {}
     mrks: dict[Path, list[Mrk]] = defaultdict(list)
@@ -98,7 +99,7 @@ def read_pictures(
         if not source.exists():
             raise InputError(f"{source} does not exist. Check the path.")
         folder = source if source.is_dir() else source.parent
-        files = files_under(source, left_out) if source.is_dir() else [source]
+        files = files_under(source) if source.is_dir() else [source]
         pictures = [file for file in files if file.suffix.lower() in SUFFIXES]
         if not pictures:
             raise InputError(

@@ -12,12 +12,14 @@ from crackflow.tasks.store import Store
 
 
 def publish(store: Store, measured: Iterable[Measured]) -> None:
-    for bridge in measured:
+    # Emptied bridges go first: where letter case is ignored, a corrected id has the folder of the old one.
+    for bridge in sorted(measured, key=lambda bridge: bool(bridge.manifest.frames)):
         with store.lock(bridge.manifest.bridge_id):
             current = store.manifest(bridge.manifest.bridge_id)
-            overtaken = current.revision != bridge.manifest.revision  # by another run, whose frames must not be lost
-            for fresh in measure(store, locate(store, [current])) if overtaken else [bridge]:
-                replace_tables(store, fresh)
+            if current.revision == bridge.manifest.revision:
+                replace_tables(store, bridge)
+            elif stale := locate(store, [current]):  # another run has committed since, and its frames must not be lost
+                replace_tables(store, *measure(store, stale))
 
 
 def replace_tables(store: Store, bridge: Measured) -> None:

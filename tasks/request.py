@@ -1,10 +1,12 @@
 """What a user asked of one run, checked before anything is touched."""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from crackcore.bridge.component import Material
 from crackcore.errors import InputError
@@ -12,8 +14,16 @@ from crackcore.settings import Method
 from crackflow.tasks.config import faults
 
 Progress = Callable[[str, int, int], None]  # what is being done, how many are finished, and of how many
-Location = Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())]
-Id = Annotated[str, Field(min_length=1, max_length=200)]
+Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+ADDRESS = re.compile(r"(\w+://)?(\[.+\]|[^:/\s]+)(:\d{1,5})?(/.*)?")
+
+
+def located(path: Path) -> Path:
+    """Absolute. Unlike pathlib's methods, these leave an unknown ~user or a loop of links to be reported as missing."""
+    return Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111
+
+
+Location = Annotated[Path, AfterValidator(located)]
 
 
 def unreported(label: str, done: int, total: int) -> None:
@@ -39,6 +49,8 @@ class Request(BaseModel):
             raise InputError(f"{faults(error)}. Correct the option and run again.") from error
         if request.workers and request.scheduler:
             raise InputError("--workers sizes a local cluster, and --scheduler names another. Give only one.")
+        if request.scheduler is not None and not ADDRESS.fullmatch(request.scheduler):
+            raise InputError(f"{request.scheduler!r} is not a scheduler's address. Write it as tcp://HOST:PORT.")
         if blocker := next((path for path in (request.out, *request.out.parents) if path.is_file()), None):
             raise InputError(f"{blocker} is a file. Name a folder for --out.")
         return request

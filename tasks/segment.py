@@ -18,14 +18,13 @@ from crackcore.segment.result import Segmentation
 from crackflow.tasks.config import read_changes, settings_with
 from crackflow.tasks.jobs import Job, digest
 from crackflow.tasks.measure import observation_rows
-from crackflow.tasks.pictures import Picture, read_pictures, text
+from crackflow.tasks.pictures import SEGMENT_FOLDERS, SEGMENT_MARKER, Picture, read_pictures, text
 from crackflow.tasks.request import Progress, SegmentRequest
 from crackflow.tasks.schema import OBSERVATIONS, Row
 from crackflow.tasks.spread import spread
 from crackflow.tasks.summary import Summary, count, failure_lines, sighting_lines
 
-FOLDERS, TABLE = ("masks", "overlays", "stages"), "observations.parquet"
-MARKER = ".crackflow-segment"
+TABLE = "observations.parquet"
 OVERLAY_QUALITY = 90
 
 
@@ -39,7 +38,7 @@ class Drawn:
 
 def segment(request: SegmentRequest, progress: Progress) -> Summary:
     out, settings = request.out, settings_with(read_changes(request.config, request.method))
-    pictures, _ = read_pictures(request.paths, progress, left_out=[out / name for name in FOLDERS])
+    pictures, _ = read_pictures(request.paths, progress)
     claim(out)
     usable = {picture.file: picture for picture in pictures if picture.status == "ok"}
     jobs, names = [Job.of(picture, settings.detection) for picture in usable.values()], output_names(pictures)
@@ -61,7 +60,8 @@ def segment(request: SegmentRequest, progress: Progress) -> Summary:
 
     lines = [f"Segmented {count(len(rows), 'picture')}.", *sighting_lines(observations)]
     lines += [f"Skipped: {picture.path}: {picture.reason}" for picture in pictures if picture.status == "skipped"]
-    lines += ["No millimetres, only pixels. Give the millimetres per pixel with --gsd MM."] * (request.gsd is None)
+    if request.gsd is None:
+        lines.append("No millimetres, only pixels. Give the millimetres per pixel with --gsd MM.")
     return Summary(
         [*lines, *failure_lines(sorted(failed)), f"The masks, overlays and {TABLE} are in {out}."], len(failed)
     )
@@ -69,12 +69,12 @@ def segment(request: SegmentRequest, progress: Progress) -> Summary:
 
 def claim(out: Path) -> None:
     """A labelled data set has a folder of masks too, and its labels must not be overwritten."""
-    if not (out / MARKER).exists():
-        for path in (out / name for name in (*FOLDERS, TABLE)):
+    if not (out / SEGMENT_MARKER).exists():
+        for path in (out / name for name in (*SEGMENT_FOLDERS, TABLE)):
             if path.is_file() or any(path.glob("*")):
                 raise InputError(f"{path} was not written by `crackflow segment`. Name another --out, to keep it safe.")
         out.mkdir(parents=True, exist_ok=True)
-        (out / MARKER).touch()
+        (out / SEGMENT_MARKER).touch()
 
 
 def output_names(pictures: list[Picture]) -> dict[Path, str]:

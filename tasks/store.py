@@ -24,8 +24,10 @@ SAFE_NAME = re.compile(
 
 def slug(name: str) -> str:
     """An id as a file name: itself where that is safe, and otherwise its letters and digits with a hash."""
-    if SAFE_NAME.fullmatch(name):
-        return name
+    return name if SAFE_NAME.fullmatch(name) else hashed(name)
+
+
+def hashed(name: str) -> str:
     words = re.findall(r"[A-Za-z0-9]+", name[:40])
     return "-".join([*words, hashlib.sha256(name.encode()).hexdigest()[:10]])
 
@@ -80,7 +82,8 @@ class Store:
             return None
 
     def bridge_folder(self, bridge_id: str) -> Path:
-        return self.root / "bridges" / slug(bridge_id)
+        """Always with a hash, which sets ids apart on file systems that ignore letter case."""
+        return self.root / "bridges" / hashed(bridge_id)
 
     def lock(self, bridge_id: str) -> BaseFileLock:
         """Held to replace a bridge's manifest or its tables."""

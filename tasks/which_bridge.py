@@ -1,207 +1,200 @@
 """The bridge that each usable picture of a run shows."""
 
-import re
-from bisect import bisect
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
-from typing import Generic, TypeVar
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from crackcore.bridge.component import Component
-from crackcore.bridge.places import distances_m, in_space, nearest_bridges, outline, sites
-from crackcore.camera.metadata import Metadata
+from crackcore.bridge.places import NOWHERE, distance_m, nearest_bridges, outline
 from crackcore.errors import InputError
-from crackflow.tasks.manifest import Frame, Manifest, camera_clock
-from crackflow.tasks.pictures import Picture, text
+from crackflow.tasks.manifest import Known, Manifest, camera_clock, known_frames
+from crackflow.tasks.neighbours import SAME_SITE, Timeline, grouped, has_fix, positions, unused
+from crackflow.tasks.pictures import Picture
+from crackflow.tasks.sites import Site, folder_name, sites_of
 
-T = TypeVar("T")
+NEARLY_ALL = 0.9  # of a run's pictures: the rest are strays, such as a test shot at the van
 
-SAME_SITE = timedelta(hours=1)  # longer than a battery lasts, so it spans any stretch flown without a fix
-MISSION_FOLDER = re.compile(r"DJI_\d{12}_\d{3}_(.+)", re.I)
-CARD_FOLDER = re.compile(r"DCIM|\d{3}MEDIA", re.I)  # the same on every card
-
-
-class Timeline(Generic[T]):
-    def __init__(self, events: Iterable[tuple[datetime | None, T]]) -> None:
-        self.events = sorted(((time, value) for time, value in events if time), key=lambda event: event[0])
-
-    def nearest(self, time: datetime | None, within: timedelta) -> T | None:
-        if time is None:
-            return None
-        after = bisect(self.events, time, key=lambda event: event[0])
-        near = [event for event in self.events[max(after - 1, 0) : after + 1] if abs(event[0] - time) <= within]
-        return min(near, key=lambda event: abs(event[0] - time))[1] if near else None
+Choice = dict[str, str]  # bridge ids by frame id
 
 
-def position(metadata: Metadata | None) -> tuple[float, float] | None:
-    if metadata is None or metadata.longitude is None or metadata.latitude is None:
-        return None
-    return metadata.longitude, metadata.latitude
+@dataclass(frozen=True)
+class Bridges:
+    of: Choice
+    pinned: set[str]  # the frames whose bridge the user named, now or earlier
+    components: dict[str, tuple[Component, ...]]  # what the bridge file has for these bridges
+    warnings: list[str]
 
 
-def positions(items: Iterable[Picture | Frame]) -> np.ndarray:
-    return in_space(np.array([place for item in items if (place := position(item.metadata))]))
+@dataclass(frozen=True)
+class Atlas:
+    """The bridges that a run can know of."""
 
-
-def unused(name: str, taken: Iterable[str]) -> str:
-    """The name, numbered if need be. Letter case does not set names apart, as many file systems ignore it."""
-    folded = {other.casefold() for other in taken}
-    candidates = (name, *(f"{name}-{number}" for number in range(2, len(folded) + 2)))
-    return next(candidate for candidate in candidates if candidate.casefold() not in folded)
-
-
-def folder_name(picture: Picture) -> str:
-    """Its mission's name, or else its flight folder's."""
-    inside = picture.file.parts[len(picture.folder.parts) - 1 : -1]
-    missions = [match[1] for part in inside if (match := MISSION_FOLDER.fullmatch(part))]
-    folders = [part for part in picture.folder.parts[1:] if not CARD_FOLDER.fullmatch(part)]
-    return text(["bridge", *folders, *missions][-1])
-
-
-@dataclass
-class BridgeChooser:
-    pictures: Sequence[Picture]
-    known: Mapping[str, tuple[str, Frame]]  # by frame id: where the store has it
     manifests: Mapping[str, Manifest]
-    components: Sequence[Component]  # of the bridge file, if one was given
+    listed: Mapping[str, list[Component]]  # in the bridge file
     gap_m: float
-    chosen: dict[str, str] = field(default_factory=dict)  # by frame id
-    named: set[str] = field(default_factory=set)  # the frames that --bridge placed
-    warnings: list[str] = field(default_factory=list)
 
-    def __post_init__(self) -> None:
-        self.fixed = [picture for picture in self.pictures if position(picture.metadata)]
-        self.points = positions(self.fixed)
-        self.site = sites(self.points, self.gap_m)
-        self.drawn = outlines(self.components)
-        self.stored = {
-            name: np.concatenate([positions(manifest.frames), *outlines(manifest.components).values()])
-            for name, manifest in self.manifests.items()
-            if manifest.frames
-        }
+    @cached_property
+    def known(self) -> Known:
+        return known_frames(self.manifests.values())
 
-    def choose(self, option: str | None) -> dict[str, str]:
-        """Each step settles the pictures that the steps before it left open."""
-        self.keep(pinned_only=True)
-        self.match(self.drawn)
-        if (
-            self.drawn
-            and self.fixed
-            and not option
-            and distances_m(self.points, self.drawn_points()).min() > self.gap_m
-        ):
-            self.warn_of_distant_file()
-        self.keep(pinned_only=False)
-        self.match(self.stored)
-        if name := option or self.sole_bridge():
-            self.name(name)
-        for label in dict.fromkeys(self.site.tolist()):
-            self.found([picture for picture, site in zip(self.fixed, self.site, strict=True) if site == label])
-        self.follow_neighbours()
-        left = defaultdict(list)
-        for picture in self.open():
-            left[picture.folder, folder_name(picture)].append(picture)
-        for pictures in left.values():
-            self.found(pictures)
-        return self.chosen
+    @cached_property
+    def drawn(self) -> dict[str, np.ndarray]:
+        return {name: outlines(components) for name, components in self.listed.items()}
 
-    def open(self) -> list[Picture]:
-        return [picture for picture in self.pictures if picture.frame_id not in self.chosen]
+    @cached_property
+    def stored(self) -> dict[str, np.ndarray]:
+        in_use = (manifest for manifest in self.manifests.values() if manifest.frames)
+        return {m.bridge_id: np.r_[positions(m.frames), outlines(m.components)] for m in in_use}
 
-    def drawn_points(self) -> np.ndarray:
-        return np.concatenate(list(self.drawn.values()))
+    def far(self, points: np.ndarray, others: np.ndarray) -> bool:
+        """Known to be apart: what has no position is far from nothing."""
+        return self.gap_m < distance_m(points, others) < np.inf
 
-    def warn_of_distant_file(self) -> None:
-        kilometres = distances_m(self.points, self.drawn_points()).min() / 1000
-        self.warnings.append(
-            f"The bridge file was not used: its nearest bridge is {kilometres:.1f} km from these pictures. "
-            "Correct its coordinates, or name the bridge with --bridge."
-        )
 
-    def keep(self, pinned_only: bool) -> None:
-        """Known frames stay. A bridge file may move those with a position, unless the user once named their bridge."""
-        for picture in self.open():
-            bridge_id, frame = self.known.get(picture.frame_id, ("", None))
-            if frame and (frame.options.bridge or not (pinned_only or self.moves_with_neighbours(picture, bridge_id))):
-                self.chosen[picture.frame_id] = bridge_id
+def outlines(components: Iterable[Component]) -> np.ndarray:
+    return np.concatenate([NOWHERE, *(outline(component.place) for component in components if component.place)])
 
-    def moves_with_neighbours(self, picture: Picture, bridge_id: str) -> bool:
-        return position(picture.metadata) is None and bridge_id in self.vacated
 
-    def match(self, bridges: Mapping[str, np.ndarray]) -> None:
-        for picture, name in zip(self.fixed, nearest_bridges(self.points, self.site, bridges, self.gap_m), strict=True):
-            if name:
-                self.chosen.setdefault(picture.frame_id, name)
-        stored = ((frame_id, self.known[frame_id][0]) for frame_id in self.chosen if frame_id in self.known)
-        self.vacated = {before for frame_id, before in stored if self.chosen[frame_id] != before}
+def choose_bridges(pictures: Sequence[Picture], atlas: Atlas, option: str | None) -> Bridges:
+    sites, chosen, pinned, warnings = sites_of(pictures, atlas.gap_m), Choice(), set[str](), list[str]()
+    named = named_sites(option, sites, atlas) if option else []
+    for site in sites:
+        said = dict.fromkeys(ids(site.pictures), option) if option and site in named else named_before(site, atlas)
+        pinned.update(said)
+        # From the weakest reason to the strongest.
+        found = by_place(site, atlas) | by_store(site, atlas) | by_file(site, sites, atlas) | said
+        if left := [picture for picture in site.pictures if picture.frame_id not in found]:
+            if name := by_time(site, atlas):
+                warnings.append(
+                    f"{left[0].path} and the pictures with it have no position. They were put on bridge {name}, "
+                    "which was flown within an hour of them. If that is wrong, run them again with --bridge."
+                )
+            name = name or unused(folder_name(left[0]), {*atlas.stored, *atlas.listed, *chosen.values(), option or ""})
+            found |= dict.fromkeys(ids(left), name)
+        if option and site not in named:
+            warnings.append(f"{site.pictures[0].path} and the pictures near it are too far from {option} to be on it.")
+        chosen |= found
 
-    def sole_bridge(self) -> str | None:
-        """The bridge of a file that lists only one, where positions cannot confirm or deny it."""
-        names = {component.bridge_id for component in self.components}
-        pinned = any(self.known[p.frame_id][1].options.bridge for p in self.pictures if p.frame_id in self.known)
-        if names and not pinned and not (self.drawn and self.fixed):
-            if len(names) == 1:
-                return names.pop()
-            self.warnings.append("The bridge file was not used, for lack of positions. Name the bridge with --bridge.")
+    components = {}
+    for name, group in grouped(pictures, lambda picture: chosen[picture.frame_id]).items():
+        here, there = positions(group), atlas.stored.get(name, NOWHERE)
+        if any(atlas.known.get(frame_id, ("",))[0] != name for frame_id in ids(group)):
+            refuse_second_place(name, here, there, atlas)
+        if name in atlas.listed and not atlas.far(np.r_[here, there], atlas.drawn[name]):
+            components[name] = tuple(atlas.listed[name])
+        elif atlas.listed:
+            warnings.append(unlisted(name, here, atlas))
+        warnings += twins(name, here, chosen, atlas)
+    return Bridges(chosen, pinned, components, warnings)
+
+
+def ids(pictures: Iterable[Picture]) -> list[str]:
+    return [picture.frame_id for picture in pictures]
+
+
+def commonest(names: Iterable[str | None]) -> str | None:
+    return next((name for name, _ in Counter(filter(None, names)).most_common(1)), None)
+
+
+def with_folder_mates(site: Site, choice: Choice) -> Choice:
+    """A folder's pictures at one site stay together: those without a bridge take the one that most of them have."""
+    result: Choice = {}
+    for folder in grouped(site.pictures, lambda picture: picture.file.parent).values():
+        if name := commonest(map(choice.get, ids(folder))):
+            result |= {frame_id: choice.get(frame_id, name) for frame_id in ids(folder)}
+    return result
+
+
+def named_before(site: Site, atlas: Atlas) -> Choice:
+    """Known frames that --bridge once placed, and files added to their folders."""
+    stored = {frame_id: atlas.known[frame_id] for frame_id in ids(site.pictures) if frame_id in atlas.known}
+    named = {frame_id: name for frame_id, (name, frame) in stored.items() if frame.options.bridge}
+    return {i: name for i, name in with_folder_mates(site, named).items() if i in named or i not in stored}
+
+
+def by_file(site: Site, sites: list[Site], atlas: Atlas) -> Choice:
+    """Each picture's nearest bridge in the file; or the file's only bridge, where there are no positions to compare."""
+    if len(atlas.listed) == len(sites) == 1 and distance_m(site.points, *atlas.drawn.values()) == np.inf:
+        return dict.fromkeys(ids(site.pictures), next(iter(atlas.listed)))
+    return dict(zip(ids(site.pictures), nearest_bridges(site.points, atlas.drawn, atlas.gap_m), strict=False))
+
+
+def by_store(site: Site, atlas: Atlas) -> Choice:
+    """Known frames stay, unless they have no fix and a new neighbour shows them to be elsewhere."""
+    stored = {frame_id: atlas.known[frame_id][0] for frame_id in ids(site.pictures) if frame_id in atlas.known}
+    elsewhere = {name for name in set(stored.values()) if atlas.far(site.points, atlas.stored[name])}
+    fixed = set(ids(filter(has_fix, site.pictures)))
+    kept = {frame_id: name for frame_id, name in stored.items() if frame_id in fixed or name not in elsewhere}
+    mostly = commonest(kept.values())
+    return (dict.fromkeys(ids(site.pictures), mostly) if mostly else {}) | with_folder_mates(site, kept)
+
+
+def by_place(site: Site, atlas: Atlas) -> Choice:
+    """For each folder, the stored bridge that most of its pictures are nearest to."""
+    nearest = dict(zip(ids(site.pictures), nearest_bridges(site.points, atlas.stored, atlas.gap_m), strict=False))
+    folders = map(ids, grouped(site.pictures, lambda picture: picture.file.parent).values())
+    return {
+        frame_id: name for folder in folders if (name := commonest(map(nearest.get, folder))) for frame_id in folder
+    }
+
+
+def by_time(site: Site, atlas: Atlas) -> str | None:
+    """For pictures with no fix among them: the stored bridge that was flown just before or after."""
+    if site.leaders:
         return None
-
-    def name(self, name: str) -> None:
-        """Gives the name to the only site, to the sites at that bridge, or to the only site that is new."""
-        place = np.concatenate(
-            [np.zeros((0, 3)), *(known[name] for known in (self.drawn, self.stored) if name in known)]
-        )
-        everywhere, distance = set(self.site.tolist()), distances_m(self.points, place)
-        here = set(self.site[distance <= self.gap_m].tolist())
-        if len(place) and everywhere and not here:
-            raise InputError(
-                f"Bridge {name} is {distance.min() / 1000:.1f} km from {self.fixed[0].file}, and one name cannot "
-                "cover both places. Check --bridge; for a bridge that long, raise grouping.bridge_gap_m."
-            )
-        new = {site for picture, site in zip(self.fixed, self.site, strict=True) if picture.frame_id not in self.chosen}
-        here = here or (everywhere if len(everywhere) < 2 else new)
-        if not len(place) and len(everywhere) > 1 and len(here) != 1:
-            examples = ", ".join(self.fixed[int(np.argmax(self.site == site))].path for site in sorted(everywhere)[:3])
-            raise InputError(
-                f"These pictures show {len(everywhere)} places more than {self.gap_m:g} m apart ({examples}), and "
-                f"{name} can name only one. Run each folder by itself, or raise grouping.bridge_gap_m."
-            )
-        at_site = [picture for picture, site in zip(self.fixed, self.site, strict=True) if site in here]
-        self.named = {picture.frame_id for picture in (self.pictures if here == everywhere else at_site)}
-        self.chosen |= dict.fromkeys(self.named, name)
-
-    def found(self, pictures: list[Picture]) -> None:
-        """A new bridge for those that are still open. A like name alone never joins two."""
-        if pictures := [picture for picture in pictures if picture.frame_id not in self.chosen]:
-            taken = {*self.stored, *self.chosen.values(), *(component.bridge_id for component in self.components)}
-            name = unused(folder_name(pictures[0]), taken)
-            self.chosen |= {picture.frame_id: name for picture in pictures}
-
-    def follow_neighbours(self) -> None:
-        """Without a fix: the nearest picture in time, of its flight, the run or the store; else one in its folder."""
-        placed = [picture for picture in self.pictures if picture.frame_id in self.chosen]
-
-        def timeline(pictures: Iterable[Picture]) -> Timeline[str]:
-            return Timeline((camera_clock(picture.metadata), self.chosen[picture.frame_id]) for picture in pictures)
-
-        flights = {
-            folder: timeline(p for p in placed if p.folder == folder) for folder in {p.folder for p in self.open()}
-        }
-        run = timeline(placed)
-        store = Timeline((camera_clock(f.metadata), name) for name, f in self.known.values() if position(f.metadata))
-        folders = {picture.file.parent: self.chosen[picture.frame_id] for picture in placed}
-        for picture in self.open():
-            time = camera_clock(picture.metadata)
-            names = (line.nearest(time, SAME_SITE) for line in (flights[picture.folder], run, store))
-            if name := next(filter(None, names), None) or folders.get(picture.file.parent):
-                self.chosen[picture.frame_id] = name
+    flown = Timeline((camera_clock(frame.metadata), name) for name, frame in atlas.known.values() if has_fix(frame))
+    return commonest(flown.nearest(camera_clock(picture.metadata), SAME_SITE) for picture in site.pictures)
 
 
-def outlines(components: Iterable[Component]) -> dict[str, np.ndarray]:
-    parts = defaultdict(list)
-    for component in components:
-        if component.place:
-            parts[component.bridge_id].append(outline(component.place))
-    return {name: np.concatenate(points) for name, points in parts.items()}
+def named_sites(name: str, sites: list[Site], atlas: Atlas) -> list[Site]:
+    """What --bridge covers: the sites where that bridge is known to be; or the only site, new site or main site."""
+    placed, unplaced = [site for site in sites if site.leaders], [site for site in sites if not site.leaders]
+    place = np.r_[atlas.drawn.get(name, NOWHERE), atlas.stored.get(name, NOWHERE)]
+    if placed and len(place):
+        if here := [site for site in placed if not atlas.far(site.points, place)]:
+            return here + unplaced
+        raise two_places(name, distance_m(np.concatenate([site.points for site in placed]), place))
+    new = [site for site in placed if not by_place(site, atlas) and not by_file(site, sites, atlas)]
+    main = [site for site in placed if len(site.pictures) >= NEARLY_ALL * sum(len(other.pictures) for other in placed)]
+    for candidates in (placed, new, main):
+        if len(candidates) == 1 or not placed:
+            return candidates + unplaced
+    raise InputError(
+        f"These pictures show {len(placed)} places more than {atlas.gap_m:g} m apart "
+        f"({', '.join(site.pictures[0].path for site in placed[:3])}), and {name} can name only one. "
+        "Run each place's pictures from a folder of their own, or raise grouping.bridge_gap_m."
+    )
+
+
+def refuse_second_place(name: str, here: np.ndarray, there: np.ndarray, atlas: Atlas) -> None:
+    """The store's bridge of that name must be near the new pictures, or near the bridge file's bridge."""
+    if len(here) and atlas.far(np.r_[here, atlas.drawn.get(name, NOWHERE)], there):
+        raise two_places(name, distance_m(here, there))
+
+
+def two_places(name: str, apart_m: float) -> InputError:
+    return InputError(
+        f"Bridge {name} is known {apart_m / 1000:.1f} km from these pictures, and one name cannot cover both places. "
+        "Give one of them another with --bridge; for a bridge that long, raise grouping.bridge_gap_m."
+    )
+
+
+def unlisted(name: str, here: np.ndarray, atlas: Atlas) -> str:
+    apart_m = distance_m(here, atlas.drawn.get(name, np.concatenate(list(atlas.drawn.values()))))
+    if atlas.gap_m < apart_m < np.inf:
+        return f"The bridge file was not used for {name}: it is {apart_m / 1000:.1f} km off. Check its coordinates."
+    return f"The bridge file was not used for {name}, which it does not list. Give one of its ids with --bridge."
+
+
+def twins(name: str, here: np.ndarray, chosen: Choice, atlas: Atlas) -> list[str]:
+    """A new name at a stored bridge's place may be a second bridge, or may cut that bridge's history in two."""
+    staying = {other for frame_id, (other, _) in atlas.known.items() if frame_id not in chosen}
+    return [
+        f"The new bridge {name} lies at the stored bridge {other}. "
+        f"If they are one, run the flights of {other} again with --bridge {name}."
+        for other in sorted(staying - {*atlas.listed})
+        if name not in atlas.stored and distance_m(here, atlas.stored[other]) <= atlas.gap_m
+    ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from crackflow.tasks.which_bridge import Timeline, unused
+from crackflow.tasks.neighbours import Timeline, unused
 
 
 def occasions(times: Sequence[datetime], gap: timedelta) -> list[list[int]]:

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 EARTH_RADIUS_M = 6_371_000  # a sphere is right to 0.5 %, which is plenty for telling bridges apart
+NOWHERE = np.zeros((0, 3))
 OUTLINE_STEP_DEG = 2e-5  # about 2 m
 GRID_SHARE = 1 / 20  # of the gap: positions this close count as one, so that a hover costs no more than a point
 
@@ -37,19 +38,17 @@ def sites(points: np.ndarray, gap_m: float) -> np.ndarray:
     return connected_components(links, directed=False)[1][cell]
 
 
-def distances_m(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """From each point to the nearest of the others; infinite if there are none."""
-    return KDTree(others).query(points)[0]
+def distance_m(points: np.ndarray, others: np.ndarray) -> float:
+    """Between the nearest two; infinite if either set is empty."""
+    return float(KDTree(others).query(points)[0].min(initial=np.inf))
 
 
-def nearest_bridges(
-    points: np.ndarray, site: np.ndarray, bridges: Mapping[str, np.ndarray], gap_m: float
-) -> list[str | None]:
-    """The nearest bridge within the gap. The rest of a site follows: a long bridge may be known by one point."""
+def nearest_bridges(site: np.ndarray, bridges: Mapping[str, np.ndarray], gap_m: float) -> list[str]:
+    """For each point of one site, its nearest bridge; an empty list if none is within the gap of any.
+
+    A point beyond the gap follows the nearest one within it, as a long bridge may be known by a single point.
+    """
     names = [name for name, known in bridges.items() for _ in known]
-    distance, index = KDTree(np.concatenate([np.zeros((0, 3)), *bridges.values()])).query(points)
-    matched = distance <= gap_m
-    for label in np.unique(site[matched]):
-        leaders, followers = matched & (site == label), ~matched & (site == label)
-        index[followers] = index[leaders][KDTree(points[leaders]).query(points[followers])[1]]
-    return [names[i] if found else None for i, found in zip(index, np.isin(site, site[matched]), strict=True)]
+    distance, index = KDTree(np.concatenate([NOWHERE, *bridges.values()])).query(site)
+    within = distance <= gap_m
+    return [names[i] for i in index[within][KDTree(site[within]).query(site)[1]]] if within.any() else []

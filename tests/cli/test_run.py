@@ -1,5 +1,9 @@
 import json
+import os
 import shutil
+import signal
+import sys
+from subprocess import PIPE
 
 import duckdb
 import numpy as np
@@ -13,6 +17,7 @@ from crackflow.tasks.demo import write_flight
 from support.drawn import cracked
 from support.photos import photo
 from support.product import TABLES, by_path, column, contents, crackflow, files_of, put, rows, shoot
+from support.servers import running, wait_until
 
 METRES_PER_DEGREE = np.array([75_500, 111_200, 1])  # at the simulated bridge
 
@@ -119,7 +124,7 @@ def test_damaged_thermal_and_duplicate_files_get_their_rows_and_the_rest_goes_on
     put(card / "cut.JPG", good[: len(good) // 2])
     put(card / "scrambled.JPG", good[:-60_000] + good[-30_000:])
     put(card / "empty.jpg", b"")
-    for ignored in ("._cut.JPG", "Thumbs.db", "film.MP4", ".Trashes/old.jpg"):
+    for ignored in ("._cut.JPG", "Thumbs.db", "film.MP4", ".Trashes/old.jpg", "$RECYCLE.BIN/old.jpg"):
         put(card / ignored, b"junk")
     (card / "loop").symlink_to(card)
     before = files_of(card)
@@ -151,7 +156,9 @@ def test_damaged_thermal_and_duplicate_files_get_their_rows_and_the_rest_goes_on
         (["--workers", "2", "--scheduler", "tcp://127.0.0.1:1"], "only one"),
         (["--config", "missing.toml"], "missing.toml"),
         (["--bridges", "missing.csv"], "missing.csv"),
+        (["--scheduler", "tcp://127.0.0.1:port"], "tcp://HOST:PORT"),
         (["no-such-folder"], "no-such-folder does not exist"),
+        (["~nobody-at-all/card"], "card does not exist"),
     ],
 )
 def test_a_wrong_call_is_named_and_changes_nothing(flight, out, options, said):
@@ -165,6 +172,43 @@ def test_a_folder_with_nothing_to_inspect_is_refused(tmp_path, out):
     shoot(tmp_path / "f/a.jpg", 0, ImageSource="InfraredCamera")
     assert "a.jpg: A thermal frame" in crackflow("run", tmp_path / "f", "--out", out, status=2).stderr
     assert not out.exists()
+
+
+def test_a_folder_of_thermal_frames_does_not_stop_the_other_flights(tmp_path, out):
+    thermal = shoot(tmp_path / "t/t.jpg", 1, ImageSource="InfraredCamera").parent
+    crackflow("run", shoot(tmp_path / "z/z.jpg", 0).parent, thermal, "--out", out)
+    assert by_path(out, "status") == {"z.jpg": "ok", "t.jpg": "skipped"}
+
+
+def test_masks_inside_a_flight_are_not_frames(tmp_path, out):
+    flight = shoot(tmp_path / "f/a.jpg", 0).parent
+    crackflow("segment", flight, "--out", flight / "look")
+    crackflow("run", flight, "--out", out)
+    assert column(out, "frames", "path") == ["a.jpg"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+@pytest.mark.parametrize("command", ["run", "segment"])
+def test_names_that_are_not_utf_8(tmp_path, command):
+    name = os.fsdecode(b"Br\xfccke")
+    flight = shoot(tmp_path / name / f"{name}.jpg", 0, bgr=cracked()[0]).parent
+    assert "Br\\xfccke.jpg" in crackflow(command, flight, "--out", tmp_path / f"{name}-out").stdout
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+def test_ctrl_c_stops_worker_processes_with_one_line(tmp_path, out):
+    bgr, _ = cracked(size=(5472, 3078))
+    for number in range(13):
+        shoot(tmp_path / f"f/{number}.jpg", 0, bgr=bgr + number, quality=70)
+    with running(
+        "crackflow", "run", tmp_path / "f", "--out", out, "--workers", 2, start_new_session=True, stderr=PIPE, text=True
+    ) as run:
+        wait_until(lambda: any(out.rglob("*.npz")))
+        os.killpg(run.pid, signal.SIGINT)
+        said = run.communicate(timeout=60)[1]
+    assert [line for line in said.splitlines() if not line.startswith(("Reading", "Detecting"))] == [
+        "Interrupted. Nothing is lost: run the same command again."
+    ]
 
 
 def test_the_demo_finds_what_it_drew(out):

@@ -125,7 +125,7 @@ def test_a_damaged_record_is_a_failed_frame_until_its_flight_is_run_again(card, 
 
 def test_earlier_revisions_are_kept_and_restore_a_damaged_manifest(card, out):
     crackflow("run", card, "--out", out, "--material", "reinforced")
-    manifest = put(out / "store/bridges/DemoBridge/manifest.json", "{")
+    manifest = put(next(out.glob("store/bridges/DemoBridge-*/manifest.json")), "{")
     assert "revisions" in crackflow("run", card, "--out", out, status=1).stderr
     manifest.write_bytes(gzip.decompress((manifest.parent / "revisions/000001.json.gz").read_bytes()))
     crackflow("run", card, "--out", out)
@@ -163,3 +163,43 @@ def test_a_killed_run_resumes_with_its_finished_frames(tmp_path, out):
     command = [program("crackflow"), "run", tmp_path / "f", "--out", out]
     assert f"; {finished} already done" in subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert len(rows(out, "observations")) == 12
+
+
+def test_two_cards_at_one_path_keep_their_own_failures(tmp_path, out):
+    for card, broken in enumerate(("DJI_0002.JPG", "DJI_0001.JPG", "DJI_0002.JPG")):
+        for number in (1, 2):
+            shoot(tmp_path / f"card/DJI_000{number}.JPG", 10 * card + number, north_m=9000 * card)
+        put(tmp_path / "card" / broken, b"")
+        assert "earlier run" not in crackflow("run", tmp_path / "card", "--out", out, status=3).stdout
+    assert column(out, "inspections", "frames_failed") == [1, 1, 1]
+
+
+def test_a_failure_clears_after_its_folder_has_moved(tmp_path, out):
+    shoot(tmp_path / "in/a.jpg", 0)
+    put(tmp_path / "in/b.jpg", "half a copy")
+    crackflow("run", tmp_path / "in", "--out", out, status=3)
+    shoot(tmp_path / "in/b.jpg", 1)
+    crackflow("run", (tmp_path / "in").rename(tmp_path / "done"), "--out", out, "--bridge", "B")
+    assert [(row["bridge_id"], row["status"]) for row in rows(out, "frames")] == [("B", "ok")] * 2
+
+
+def test_a_new_mission_on_a_card_that_was_not_wiped_does_not_take_the_old_standoff(tmp_path, out):
+    shoot(tmp_path / "card/deck/a.jpg", 0)
+    crackflow("run", tmp_path / "card", "--out", out, "--standoff", 10)
+    shoot(tmp_path / "card/pier/a.jpg", 1, time="2026-05-06T10:00:00")
+    assert "a stand-off of 10 m for 1; none for 1" in crackflow("run", tmp_path / "card", "--out", out).stdout
+
+
+def test_a_copy_with_a_worse_fix_leaves_the_stored_position(tmp_path, out):
+    shoot(tmp_path / "first/a.jpg", 0, AbsoluteAltitude=447, RtkFlag=50)
+    shoot(tmp_path / "copy/a.jpg", 0, RtkFlag=16, GimbalPitchDegree=0)
+    for folder in ("first", "copy"):
+        crackflow("run", tmp_path / folder, "--out", out)
+    assert [(row["altitude_m"], row["gimbal_pitch_deg"]) for row in rows(out, "frames")] == [(447, 0)]
+
+
+def test_a_table_that_was_cut_short_is_published_again(card, out):
+    before = files_of(out)
+    next(out.glob("observations/*/*")).write_bytes(b"")
+    crackflow("run", card, "--out", out)
+    assert files_of(out) == before

@@ -109,3 +109,62 @@ def test_a_register_of_one_bridge_needs_no_coordinates(tmp_path, out):
     shoot(tmp_path / "f/a.jpg", 0)
     crackflow("run", tmp_path / "f", "--out", out, "--bridges", put(tmp_path / "r.csv", REGISTER + "B,d,deck,,,\n"))
     assert bridges(out) == ["B"]
+
+
+def test_files_added_to_a_twin_bridges_folder_stay_with_it(tmp_path, out):
+    crackflow("run", shoot(tmp_path / "n/a.jpg", 0, north_m=20).parent, "--out", out, "--bridge", "North")
+    crackflow("run", shoot(tmp_path / "s/b.jpg", 1).parent, "--out", out, "--bridge", "South", "--inspection", "i")
+    shoot(tmp_path / "s/c.jpg", 2, north_m=12)
+    shoot(tmp_path / "s/d.jpg", 3, north_m=None, time=None)
+    crackflow("run", tmp_path / "s", "--out", out)
+    assert bridges(out) == ["North", "South", "South", "South"]
+    assert column(out, "inspections", "inspection_id") == ["2026-05-04", "i"]
+
+
+def test_a_second_name_at_one_place_is_pointed_out_and_does_not_divide_later_flights(tmp_path, out):
+    crackflow("run", shoot(tmp_path / "first/a.jpg", 0).parent, "--out", out)
+    second = crackflow("run", shoot(tmp_path / "second/b.jpg", 1, north_m=20).parent, "--out", out, "--bridge", "B")
+    assert "lies at the stored bridge first" in second.stdout
+    for name, north_m in zip("cde", (2, 15, 18), strict=True):
+        shoot(tmp_path / f"third/{name}.jpg", north_m, north_m=north_m)
+    crackflow("run", tmp_path / "third", "--out", out)
+    assert bridges(out) == ["first", "B", "B", "B", "B"]
+
+
+def test_a_register_cannot_join_its_bridge_to_a_distant_namesake(tmp_path, out):
+    crackflow("run", shoot(tmp_path / "12/a.jpg", 0, north_m=50_000).parent, "--out", out)
+    register = put(tmp_path / "r.csv", REGISTER + "12,deck,deck,,47.0,8.0\n")
+    flight = shoot(tmp_path / "f/b.jpg", 1).parent
+    assert "50.0 km" in crackflow("run", flight, "--out", out, "--bridges", register, status=2).stderr
+
+
+def test_frames_placed_by_the_clock_say_so_and_move_when_a_neighbour_has_a_fix(tmp_path, out):
+    crackflow("run", shoot(tmp_path / "one/a.jpg", 0).parent, "--out", out)
+    under = shoot(tmp_path / "two/b.jpg", 1, north_m=None, time="2026-05-04T10:50:00").parent
+    assert "put on bridge one" in crackflow("run", under, "--out", out).stdout
+    shoot(under / "c.jpg", 2, north_m=9000, time="2026-05-04T10:51:00")
+    crackflow("run", under, "--out", out)
+    assert bridges(out) == ["one", "two", "two"]
+
+
+def test_a_register_that_is_not_used_says_so_and_changes_nothing(tmp_path, out):
+    flight, register = shoot(tmp_path / "f/a.jpg", 0).parent, put(tmp_path / "r.csv", REGISTER + "B1,d,deck,,47,8\n")
+    crackflow("run", flight, "--out", out, "--bridges", register)
+    swapped = put(tmp_path / "swapped.csv", REGISTER + "B1,other,deck,,8,47\n")
+    assert "not used for B1" in crackflow("run", flight, "--out", out, "--bridges", swapped).stdout
+    assert column(out, "components", "component_id") == ["d", None]
+    assert "does not list" in crackflow("run", flight, "--out", out, "--bridges", register, "--bridge", "B-1").stdout
+
+
+def test_letter_case_can_be_corrected(tmp_path, out):
+    flight = shoot(tmp_path / "b-0417/a.jpg", 0).parent
+    crackflow("run", flight, "--out", out)
+    crackflow("run", flight, "--out", out, "--bridge", " B-0417 ")
+    assert bridges(out) == ["B-0417"]
+
+
+def test_a_stray_shot_does_not_block_the_name(tmp_path, out):
+    for seed in range(10):
+        shoot(tmp_path / f"f/{seed}.jpg", seed, north_m=0 if seed else 300)
+    assert "0.jpg and the pictures near it" in crackflow("run", tmp_path / "f", "--out", out, "--bridge", "B").stdout
+    assert bridges(out) == ["f", *["B"] * 9]

@@ -40,3 +40,13 @@ def test_pictures_without_a_time_take_the_day_of_the_run_and_say_so(tmp_path, ou
     first_day = date.today()
     assert "No capture time" in crackflow("run", tmp_path / "f", "--out", out).stdout
     assert first_day <= date.fromisoformat(*column(out, "inspections", "inspection_id")) <= date.today()
+
+
+def test_an_inspection_whose_pictures_all_failed_is_not_the_latest(tmp_path, out):
+    crackflow("run", shoot(tmp_path / "old/a.jpg", 0, time="2025-05-04T10:00:00").parent, "--out", out)
+    file = shoot(tmp_path / "new/a.jpg", 1)
+    file.write_bytes(file.read_bytes()[:-1500] + file.read_bytes()[-500:])
+    crackflow("run", file.parent, "--out", out, status=3)
+    assert column(out, "inspections", "is_latest") == [True, False]
+    crackflow("run", shoot(file, 1).parent, "--out", out)
+    assert column(out, "frames", "status") == ["ok", "ok"]

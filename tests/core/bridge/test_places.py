@@ -19,6 +19,6 @@ def test_sites_reach_across_the_date_line_and_the_pole(places):
 
 
 def test_twin_bridges_share_a_site_and_far_frames_follow_it():
-    points = along(0, 30, 180, 330, 5000)
     known = {"west": along(0), "east": along(40)}
-    assert nearest_bridges(points, sites(points, 200), known, 200) == ["west", "east", "east", "east", None]
+    assert nearest_bridges(along(0, 30, 180, 330), known, 200) == ["west", "east", "east", "east"]
+    assert nearest_bridges(along(5000), known, 200) == []

@@ -1,0 +1,174 @@
+"""Where each picture of a run belongs in the store: its bridge, inspection and flight, and its options."""
+
+from bisect import bisect
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from crackcore.bridge.component import Component
+from crackcore.camera.metadata import Metadata
+from crackcore.errors import InputError
+from crackcore.settings import Detection
+from crackflow.tasks.intake import Intake
+from crackflow.tasks.manifest import Frame, Known, Manifest, Options, camera_clock
+from crackflow.tasks.neighbours import SAME_SITE, Timeline, grouped
+from crackflow.tasks.pictures import Picture, knowledge, text
+from crackflow.tasks.which_bridge import Atlas, Bridges, choose_bridges
+from crackflow.tasks.which_inspection import inspections_for, occasions
+
+FIXES = ("none", "unconfirmed", "single", "rtk_float", "rtk_fixed")  # worst first
+POSITION = ("latitude", "longitude", "altitude_m", "altitude_datum", "position_quality", "position_std_m")
+OPEN = ""  # an inspection or flight that is still to be found
+
+
+@dataclass(frozen=True)
+class Placed:
+    picture: Picture
+    bridge_id: str
+    frame: Frame
+
+    def changed(self, **fields: object) -> "Placed":
+        return replace(self, frame=self.frame.model_copy(update=fields))
+
+
+@dataclass(frozen=True)
+class Placement:
+    items: list[Placed]
+    components: dict[str, tuple[Component, ...]]
+    warnings: list[str]
+
+
+def place(intake: Intake, manifests: Mapping[str, Manifest]) -> Placement:
+    listed = grouped(intake.components, lambda component: component.bridge_id)
+    atlas = Atlas(manifests, listed, intake.settings.grouping.bridge_gap_m)
+    usable = [with_best_metadata(picture, atlas.known) for picture in intake.pictures if picture.status == "ok"]
+    bridges = choose_bridges(usable, atlas, intake.request.bridge)
+    others = [(name, frame) for name, frame in atlas.known.values() if frame.frame_id not in bridges.of]
+
+    items, warnings = [], bridges.warnings.copy()
+    for name, group in grouped(
+        (as_stored(p, intake, atlas.known, bridges) for p in usable), lambda item: item.bridge_id
+    ).items():
+        refuse_twin("bridge", name, {*(other for other, _ in others), *bridges.of.values()})
+        items += with_inspections(group, [frame for other, frame in others if other == name], intake, warnings)
+    items = with_options(with_flights(sorted(items, key=lambda item: item.picture.file)), intake, atlas.known)
+    return Placement(items + beside(items, intake), bridges.components, warnings)
+
+
+def refuse_twin(kind: str, name: str, others: Iterable[str]) -> None:
+    if twin := next((other for other in others if other != name and other.casefold() == name.casefold()), None):
+        raise InputError(f"The {kind} ids {name} and {twin} differ only in letter case. Use {twin}, or another id.")
+
+
+def with_best_metadata(picture: Picture, known: Known) -> Picture:
+    """A copy that was geotagged again corrects the store. One without its tags or MRK file takes nothing."""
+    stored = known[picture.frame_id][1].metadata if picture.frame_id in known else None
+    if stored is None or picture.metadata is None:
+        return picture
+    copies: tuple[Metadata, ...] = picture.metadata, stored  # the new one wins a tie
+    fix = max(copies, key=lambda metadata: FIXES.index(metadata.position_quality))
+    return replace(
+        picture, metadata=max(copies, key=knowledge).model_copy(update={name: getattr(fix, name) for name in POSITION})
+    )
+
+
+def file_fields(picture: Picture) -> dict[str, object]:
+    names = ("frame_id", "path", "status", "reason", "metadata")
+    return {"folder": text(picture.folder), **{name: getattr(picture, name) for name in names}}
+
+
+def as_stored(picture: Picture, intake: Intake, known: Known, bridges: Bridges) -> Placed:
+    """The picture on its bridge, with whatever else the store has of it, its last record included."""
+    blank = {"flight_id": OPEN, "inspection_id": OPEN, "added_at": intake.read_at, "options": Options()}
+    before, frame = known.get(picture.frame_id) or (None, Frame.model_validate(blank | file_fields(picture)))
+    bridge_id, inspection = bridges.of[picture.frame_id], intake.request.inspection or frame.options.inspection
+    named = {"bridge": bridge_id if picture.frame_id in bridges.pinned else None, "inspection": inspection}
+    return Placed(picture, bridge_id, frame).changed(
+        **file_fields(picture),
+        inspection_id=inspection or (frame.inspection_id if before == bridge_id else OPEN),
+        options=frame.options.model_copy(update=named),
+    )
+
+
+def with_inspections(items: list[Placed], others: list[Frame], intake: Intake, warnings: list[str]) -> list[Placed]:
+    """For one bridge's pictures in this run, beside its other frames."""
+    gap = timedelta(days=intake.settings.grouping.inspection_gap_days)
+    if name := intake.request.inspection:
+        refuse_twin("inspection", name, (frame.inspection_id for frame in others))
+        if len(occasions([item.frame.clock for item in items if item.frame.captured_at], gap)) > 1:
+            warnings.append(
+                f"Inspection {name} of {items[0].bridge_id} now holds pictures taken more than {gap.days} days apart. "
+                "Run any old ones again with their own --inspection."
+            )
+    # The day of the run says less about an undated file than the folder that it was added to.
+    folders = {item.picture.file.parent: item.frame.inspection_id for item in items if item.frame.inspection_id}
+    items = [
+        item
+        if item.frame.inspection_id or item.frame.captured_at
+        else item.changed(inspection_id=folders.get(item.picture.file.parent, OPEN))
+        for item in items
+    ]
+    settled, new = (
+        [item for item in items if item.frame.inspection_id],
+        [item for item in items if not item.frame.inspection_id],
+    )
+    existing = [(frame.clock, frame.inspection_id) for frame in (*others, *(item.frame for item in settled))]
+    names = inspections_for([item.frame.clock for item in new], existing, gap)
+    return settled + [item.changed(inspection_id=name) for item, name in zip(new, names, strict=True)]
+
+
+def with_flights(items: list[Placed]) -> list[Placed]:
+    """A flight is known by its frames. Its path says nothing, since the next card is mounted at the same one."""
+    result = []
+    for (folder, *_), group in grouped(items, lambda i: (i.picture.folder, i.bridge_id, i.frame.inspection_id)).items():
+        earlier = Timeline((item.frame.clock, item.frame.flight_id) for item in group if item.frame.flight_id)
+        new_id = f"{text(folder.name)}-{group[0].frame.frame_id[:8]}"
+        result += [
+            item.changed(flight_id=item.frame.flight_id or earlier.nearest(item.frame.clock) or new_id)
+            for item in group
+        ]
+    return result
+
+
+def with_options(items: list[Placed], intake: Intake, known: Known) -> list[Placed]:
+    """An option that the run leaves out stays as stored, also for files added beside known ones of their inspection."""
+    request, result = intake.request, []
+    changes = {key: value for key, value in intake.changes.items() if key in Detection.model_fields}
+    for group in grouped(items, lambda i: (i.picture.file.parent, i.bridge_id, i.frame.inspection_id)).values():
+        earlier = Timeline((item.frame.clock, item.frame.options) for item in group if item.frame.frame_id in known)
+        for item in group:
+            own = item.frame.options
+            stored = own if item.frame.frame_id in known else earlier.nearest(item.frame.clock) or own
+            # A settings file replaces the stored one, all but the method.
+            kept = {key: value for key, value in stored.settings.items() if key == "method" or not request.config}
+            options = Options(
+                bridge=own.bridge,
+                inspection=own.inspection or stored.inspection,
+                standoff_m=request.standoff or stored.standoff_m,
+                material=request.material or stored.material,
+                settings=kept | changes,
+            )
+            result.append(item.changed(options=options))
+    return result
+
+
+def beside(items: list[Placed], intake: Intake) -> list[Placed]:
+    """Skipped and failed pictures go with their original, or with their neighbour in time or by name."""
+    items = sorted(items, key=lambda item: item.picture.file)
+    originals, flights, result = {i.frame.frame_id: i for i in items}, grouped(items, lambda i: i.picture.folder), []
+    unusable = (picture for picture in intake.pictures if picture.status != "ok")
+    for folder, pictures in grouped(unusable, lambda picture: picture.folder).items():
+        flight = flights.get(folder, items)
+        timeline = Timeline((camera_clock(item.picture.metadata), item) for item in flight)
+        for picture in pictures:
+            after = bisect(flight, picture.file, key=lambda item: item.picture.file)
+            by_name = max(
+                flight[max(after - 1, 0) : after + 1], key=lambda i: i.picture.file.parent == picture.file.parent
+            )
+            host = (
+                originals.get(picture.frame_id)
+                or timeline.nearest(camera_clock(picture.metadata), SAME_SITE)
+                or by_name
+            )
+            result.append(replace(host, picture=picture).changed(**file_fields(picture), detector=None, record=None))
+    return result
