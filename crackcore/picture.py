@@ -24,6 +24,7 @@ from crackcore.errors import PictureError
 SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".tif", ".tiff"})
 # Five times the largest M300 frame, and 750 MB once decoded.
 MAX_PIXELS = 250_000_000
+MAX_SIDE_PX = 32_000  # OpenCV samples pictures by 16-bit coordinates
 # 128 bits: a chance collision is out of reach for any archive.
 _ID_DIGITS = 32
 
@@ -60,10 +61,10 @@ def read_header(data: bytes) -> Header:
         header = _jpeg_header(data) if data.startswith(jpeg.SIGNATURE) else _pillow_header(data)
         if min(header.width_px, header.height_px) < 1:
             raise ValueError("its header gives no size")
-    if header.width_px * header.height_px > MAX_PIXELS:
+    if header.width_px * header.height_px > MAX_PIXELS or max(header.width_px, header.height_px) > MAX_SIDE_PX:
         raise PictureError(
             f"The picture has {header.width_px}×{header.height_px} pixels, more than the limit of "
-            f"{MAX_PIXELS // 10**6} megapixels. Cut it into smaller pictures."
+            f"{MAX_PIXELS // 10**6} megapixels or {MAX_SIDE_PX} a side. Cut it into smaller pictures."
         )
     return header
 

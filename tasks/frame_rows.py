@@ -21,7 +21,7 @@ FLAGS = {
     "Give the distance to the surface with --standoff METRES.",
     "range_disagrees": "The laser range, which was used, is far from the stand-off. "
     "If the laser passed the member's edge, the millimetres are too large: check the picture's centre.",
-    "oblique": "The camera is tilted over 30° from level and from straight up or down. The surface was taken as "
+    "oblique": "The camera is tilted over 15° from level and from straight up or down. The surface was taken as "
     "upright under 45° of pitch and as level beyond; if it is not, the millimetres are wrong. Fly square to it.",
     "digital_zoom": "Digital zoom leaves the focal length unknown. Fly with optical zoom only.",
     "blurred": "Blurred: thin cracks may be missing. Fly these again.",

@@ -10,7 +10,7 @@ from crackcore.camera.surface import FORWARD, Surface, assumed_normal, tilt_deg
 from crackcore.camera.table import CameraTable
 
 LASER_ERROR_M, LASER_ERROR_SHARE = 0.2, 0.0015  # DJI's stated accuracy
-OBLIQUE_DEG = 30  # from here on, taking a deck for a wall or a wall for a deck changes widths by a sixth or more
+OBLIQUE_DEG = 15  # from here on the view could show a deck as well as a wall, whose scales differ severalfold
 RANGES_DISAGREE = 1.5  # further than a pilot strays from a stand-off; the laser may have passed the member's edge
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
+from scipy.spatial import KDTree
 
 from crackcore.measure.lines import Lines
 from crackcore.segment.thinning import Skeleton
@@ -17,7 +18,7 @@ def branches(links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros(0, int), np.zeros(0, int)
     degree = np.bincount(links.ravel(), minlength=size)
     cut = degree != 2
-    piece = components(links, size)
+    piece = pieces(links, size)
     is_ring = np.bincount(piece, cut) == 0
     cut[np.unique(piece, return_index=True)[1][is_ring]] = True
 
@@ -26,7 +27,7 @@ def branches(links: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
     ends = size + np.arange(at_cut.sum())
     paths[at_cut] = ends
     node = np.r_[np.arange(size), links[at_cut]]
-    path, root = components(paths, len(node)), len(node)
+    path, root = pieces(paths, len(node)), len(node)
     starts = ends[np.unique(path[ends], return_index=True)[1]]
     rooted = np.r_[paths, np.c_[np.full(len(starts), root), starts]]
     order = breadth_first_order(graph(rooted, root + 1), root, directed=False, return_predecessors=False)[1:]
@@ -60,9 +61,22 @@ def pruned(skeleton: Skeleton) -> tuple[np.ndarray, np.ndarray]:
     return nodes[~speck[lines.line]], counts[~speck]
 
 
+def cracks_of(skeleton: Skeleton, nodes: np.ndarray, counts: np.ndarray, gap_px: int) -> np.ndarray:
+    """A number from 0 for each branch, shared where branches meet, or a tip is within the gap of another."""
+    lines = Lines(np.c_[skeleton.x, skeleton.y][nodes], counts)
+    _, first_place, node, uses = np.unique(nodes, return_index=True, return_inverse=True, return_counts=True)
+    ends = np.r_[lines.first, lines.last]
+    pairs = [np.c_[ends, first_place[node[ends]]]]
+    if gap_px and len(tips := ends[uses[node[ends]] == 1]):
+        # A skeleton stops a radius short of its mask's end, on both sides of the gap.
+        near = KDTree(lines.points).query_ball_point(lines.points[tips], gap_px + 2 * skeleton.radius_px[nodes[tips]])
+        pairs.append(np.c_[np.repeat(tips, list(map(len, near))), np.concatenate(near)])
+    return pieces(lines.line[np.concatenate(pairs)], len(counts))
+
+
 def graph(links: np.ndarray, size: int) -> coo_array:
     return coo_array((np.ones(len(links)), tuple(links.T)), (size, size)).tocsr()
 
 
-def components(links: np.ndarray, size: int) -> np.ndarray:
+def pieces(links: np.ndarray, size: int) -> np.ndarray:
     return connected_components(graph(links, size), directed=False)[1]

@@ -42,12 +42,15 @@ class Lines:
     def lengths(self) -> np.ndarray:
         return np.bincount(self.line, self.steps(), len(self.counts))
 
-    def tangents(self) -> np.ndarray:
-        """Unit vectors along the lines."""
-        before, after = self.points[self.nearby(np.array([-1, 1]))].transpose(1, 0, 2)
+    def tangents(self, span: np.ndarray | int = 1) -> np.ndarray:
+        """Unit vectors along the lines, each from the point `span` steps before to the one as far after."""
+        before, after = self.points[self.nearby(np.outer(span, (-1, 1)))].transpose(1, 0, 2)
         along = after - before
         along[~along.any(axis=1)] = (1, 0)
         return along / np.linalg.norm(along, axis=1, keepdims=True)
+
+    def normals(self, span: np.ndarray | int = 1) -> np.ndarray:
+        return self.tangents(span)[:, ::-1] * (-1, 1)
 
     def smoothed(self, sigma: float) -> "Lines":
         """Gaussian smoothing over `sigma` points. Each line is continued by point reflection, which holds its ends."""

@@ -43,7 +43,7 @@ def observe(found: Centrelines, to_mm: Mapping | None = None) -> list[Observatio
         mapped = np.bincount(owner, np.isnan(places).any(axis=1)) == 0
         lengths = Lines(np.where(mapped[owner, None], places, 0), lines.counts).smoothed_lengths(LENGTH_SMOOTHING_MM)
         length_mm[mapped] = np.bincount(found.crack, lengths)[mapped]
-        width_mm[mapped[owner]] = (found.width_px * mm_across(lines, to_mm))[mapped[owner]]
+        width_mm[mapped[owner]] = (found.width_px * mm_across(lines, places, to_mm))[mapped[owner]]
 
     branches = shapely.simplify(shapely.linestrings(lines.points, indices=lines.line), DRAWING_TOLERANCE_PX)
     confidence = np.bincount(owner, found.confidence) / np.bincount(owner)
@@ -60,10 +60,10 @@ def observe(found: Centrelines, to_mm: Mapping | None = None) -> list[Observatio
     ]
 
 
-def mm_across(lines: Lines, to_mm: Mapping) -> np.ndarray:
+def mm_across(lines: Lines, places: np.ndarray, to_mm: Mapping) -> np.ndarray:
     """Millimetres per pixel of width: the area that a pixel covers, over the length that it covers along the crack."""
-    tangents, here = lines.smoothed(DIRECTION_PX).tangents(), to_mm(lines.points)
-    along, across = to_mm(lines.points + tangents) - here, to_mm(lines.points + tangents[:, ::-1] * (-1, 1)) - here
+    steady = lines.smoothed(DIRECTION_PX)
+    along, across = (to_mm(lines.points + step) - places for step in (steady.tangents(), steady.normals()))
     return np.abs(along[:, 0] * across[:, 1] - along[:, 1] * across[:, 0]) / np.linalg.norm(along, axis=1)
 
 

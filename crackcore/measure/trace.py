@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from crackcore.measure.graph import pruned
+from crackcore.measure.graph import cracks_of, pruned
 from crackcore.measure.lines import Lines
 from crackcore.measure.profile import read_valleys
 from crackcore.segment.result import Segmentation
-from crackcore.segment.thinning import CELL_PX, runs, thin
+from crackcore.segment.thinning import thin
 
 STAIRCASE_PX, DIRECTION_PX = 1.5, 3.0  # smoothing that takes out the pixel grid; and that gives a steady direction
 ALONG = np.arange(-2, 3)  # each profile is the mean of five, as the gauged profiles are
@@ -39,16 +39,13 @@ def trace(bgr: np.ndarray, segmentation: Segmentation) -> Centrelines:
     if not len(nodes):
         return Centrelines(Lines(np.zeros((0, 2)), np.zeros(0, int)), np.zeros(0, int), np.zeros(0), np.zeros(0))
 
-    cell = skeleton.y[nodes] // CELL_PX, skeleton.x[nodes] // CELL_PX
-    # A skeleton stops short of its mask's end, so the same gap is a cell longer between skeletons.
-    run = runs(skeleton.y, skeleton.x, shape, segmentation.gap_px + CELL_PX)[cell]
-    nodes = nodes[np.argsort(run, kind="stable")]
-    run = run[np.cumsum(counts) - 1]
-    counts, crack = counts[np.argsort(run, kind="stable")], np.unique(np.sort(run), return_inverse=True)[1]
+    crack = cracks_of(skeleton, nodes, counts, segmentation.gap_px)
+    nodes = nodes[np.argsort(np.repeat(crack, counts), kind="stable")]
+    counts, crack = counts[np.argsort(crack, kind="stable")], np.sort(crack)
 
     y, x, radius = skeleton.y[nodes], skeleton.x[nodes], skeleton.radius_px[nodes]
     rough = Lines(np.c_[x, y] + 0.5, counts).smoothed(STAIRCASE_PX)
-    normals = rough.smoothed(DIRECTION_PX).tangents()[:, ::-1] * (-1, 1)
+    normals = rough.smoothed(DIRECTION_PX).normals(np.ceil(radius).astype(int))  # a wide crack turns slowly
     width, offset = valleys(bgr, rough, normals, radius)
 
     # Near a junction a profile runs along the other branch.

@@ -36,3 +36,11 @@ def cluster_histogram(counts: np.ndarray, settings: Fcm) -> tuple[np.ndarray, np
     start = mean + deviation * np.linspace(-1, 1, settings.clusters)[:, None]
     centres = np.sort(cluster(LEVELS, counts, start, settings), axis=0)
     return centres[:, 0], memberships(LEVELS, centres, settings.fuzziness)
+
+
+def darkness(centres: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """For each grey level, from 1 in the darkest cluster to 0 in the lightest.
+
+    Far from every centre the memberships even out, which must not make black less of a crack than dark grey.
+    """
+    return np.linspace(1, 0, len(centres)) @ shares[:, np.arange(256).clip(round(centres[0]), round(centres[-1]))]

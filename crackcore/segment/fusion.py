@@ -11,10 +11,11 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from crackcore.preprocess import clahe_curves, equalised, equalised_at, smoothed, smoothed_cells
-from crackcore.segment.fcm import cluster_histogram
+from crackcore.segment.fcm import cluster_histogram, darkness
 from crackcore.segment.network import TileEvidence, assemble
 from crackcore.segment.result import Segmentation
-from crackcore.segment.thinning import CELL_PX, Skeleton, runs, thin
+from crackcore.segment.runs import CELL_PX, Runs
+from crackcore.segment.thinning import Skeleton, thin
 from crackcore.settings import Detection, Fusion
 
 FULL_SHARE_OF_LINE, FULL_SHARE_OF_SUPPORT = 0.85, 0.7  # the rest is the half size's say
@@ -31,10 +32,10 @@ CROSS = np.array([(0, 0), (0, 1), (0, -1), (1, 0), (-1, 0)])
 class Evidence:
     """The network's planes, uint8, each at its own size."""
 
-    full: np.ndarray
-    half: np.ndarray
-    quarter: np.ndarray
-    body: np.ndarray
+    full: np.ndarray  # the line
+    half: np.ndarray  # the line
+    quarter: np.ndarray  # the body, where it is very wide
+    body: np.ndarray  # at full size
 
     @classmethod
     def of(cls, levels: list[np.ndarray], tiles: Iterable[TileEvidence]) -> "Evidence":
@@ -81,9 +82,9 @@ def segment_fusion(levels: list[np.ndarray], tiles: Iterable[TileEvidence], sett
 
     weak = line > settings.fusion.weak
     skeleton = thin(y[weak], x[weak], shape)
-    run_of = runs(y[weak], x[weak], shape, settings.fusion.gap_px)
+    run_of = Runs.of(y[weak], x[weak], shape, settings.fusion.gap_px)
     accepted = main_bodies(skeleton, run_of, evidence, settings.fusion)
-    band = accepted[run_of[y[:, 0] // CELL_PX, x[:, 0] // CELL_PX]]
+    band = accepted[run_of(y[:, 0], x[:, 0])]
     grown = weak & band[:, None]
 
     membership = np.zeros_like(line)
@@ -102,9 +103,8 @@ def segment_fusion(levels: list[np.ndarray], tiles: Iterable[TileEvidence], sett
 
     mask = painted(grown, fused > OUTLINE)
     # The outline may thin a crack but not cut it: its spine stays.
-    spine = accepted[run_of[skeleton.y // CELL_PX, skeleton.x // CELL_PX]]
-    for dy, dx in CROSS:
-        mask[(skeleton.y[spine] + dy).clip(0, shape[0] - 1), (skeleton.x[spine] + dx).clip(0, shape[1] - 1)] = True
+    spine = accepted[run_of(skeleton.y, skeleton.x)]
+    mask[*(np.c_[skeleton.y, skeleton.x][spine] + CROSS[:, None]).clip(0, np.subtract(shape, 1)).T] = True
     return Segmentation(
         mask,
         confidence=shaded(support * band[:, None]),
@@ -121,14 +121,14 @@ def segment_fusion(levels: list[np.ndarray], tiles: Iterable[TileEvidence], sett
     )
 
 
-def main_bodies(skeleton: Skeleton, run_of: np.ndarray, evidence: Evidence, settings: Fusion) -> np.ndarray:
+def main_bodies(skeleton: Skeleton, run_of: Runs, evidence: Evidence, settings: Fusion) -> np.ndarray:
     """Which runs are cracks, by the strong evidence along each as a whole: false marks are short and alone."""
     excess = np.maximum(evidence.at(skeleton.y, skeleton.x)[1] - settings.strong, -DOUBT)
     a, b = skeleton.links.T
     length = np.hypot(skeleton.y[a] - skeleton.y[b], skeleton.x[a] - skeleton.x[b])
-    owner, count = run_of[skeleton.y[a] // CELL_PX, skeleton.x[a] // CELL_PX], run_of.max() + 1
+    owner, count = run_of(skeleton.y[a], skeleton.x[a]), run_of.count
     needed = np.full(count, settings.support)
-    needed[np.r_[run_of[0], run_of[-1], run_of[:, 0], run_of[:, -1]]] *= AT_EDGE
+    needed[run_of.at_edge] *= AT_EDGE
     return np.bincount(owner, length * (excess[a] + excess[b]) / 2, count) > needed
 
 
@@ -145,7 +145,4 @@ def crack_membership(
         equalised_at(curves, background, y[:, :1], x[:, :1], shape) + 1
     )
     relative = (128 * ratio).clip(0, 255).astype(np.uint8)
-    centres, shares = cluster_histogram(np.bincount(relative.ravel(), minlength=256), settings.fcm)
-    darkness = np.linspace(1, 0, len(centres)) @ shares
-    # Far from every centre the memberships even out, which must not make black less of a crack than dark grey.
-    return darkness[relative.clip(round(centres[0]), round(centres[-1]))]
+    return darkness(*cluster_histogram(np.bincount(relative.ravel(), minlength=256), settings.fcm))[relative]

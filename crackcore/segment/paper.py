@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from crackcore.preprocess import equalised, smoothed
-from crackcore.segment.fcm import cluster_histogram
+from crackcore.segment.fcm import cluster_histogram, darkness
 from crackcore.segment.result import Segmentation
 from crackcore.settings import Detection, Paper
 
@@ -36,7 +36,7 @@ def segment_paper(bgr: np.ndarray, settings: Detection) -> Segmentation:
     mask = both | ((geometric ^ amplitude) & (neighbours > int(8 * settings.paper.neighbour_share)))
     return Segmentation(
         mask,
-        confidence=cv2.LUT(blue, (255 * shares[0]).astype(np.uint8)),
+        confidence=cv2.LUT(blue, (255 * darkness(centres, shares)).astype(np.uint8)),
         gap_px=0,
         stages={
             "gaussian": lambda: smooth,

@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-CELL_PX = 4  # the grid on which nearness is judged
 RING = np.array([(0, 1), (-1, 1), (-1, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1)])  # anticlockwise from the right
 
 
@@ -71,11 +69,3 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """Several times faster than `np.unique`, which hashes, on values that are nearly in order."""
     values = np.sort(values)
     return values[np.diff(values, prepend=-1) > 0]
-
-
-def runs(y: np.ndarray, x: np.ndarray, shape: tuple[int, ...], gap_px: int) -> np.ndarray:
-    """A label, from 1, for each cell of the picture near these pixels. Pixels within about `gap_px` share theirs."""
-    cells = np.zeros([-(-side // CELL_PX) for side in shape[:2]], np.uint8)
-    cells[y // CELL_PX, x // CELL_PX] = 1
-    side = max(1, -(-gap_px // CELL_PX))
-    return cv2.connectedComponents(cv2.dilate(cells, np.ones((side, side), np.uint8)))[1]

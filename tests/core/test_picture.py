@@ -146,3 +146,8 @@ def test_size_is_limited_by_the_header_alone():
     assert size_of(claiming(25_000, 10_000)) == (25_000, 10_000)
     with pytest.raises(PictureError, match="250 megapixels"):
         decode(claiming(25_000, 10_001))
+
+
+def test_a_strip_too_long_to_measure_is_refused():
+    with pytest.raises(PictureError, match="32000 a side"):
+        decode(photo(np.zeros((8, 33_000, 3), np.uint8)))

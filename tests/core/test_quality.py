@@ -10,6 +10,7 @@ def test_blur_and_darkness_are_flagged_each_by_itself():
     bgr, _ = cracked()
     assert quality_of(bgr).flags == []
     assert quality_of(cv2.GaussianBlur(bgr, (0, 0), 4)).flags == ["blurred"]
+    assert quality_of(cv2.blur(bgr, (1, 15))).flags == quality_of(cv2.blur(bgr, (15, 1))).flags == ["blurred"]
     assert quality_of(bgr // 6).flags == ["dark"]
     assert quality_of(np.zeros_like(bgr)).flags == ["blurred", "dark"]
 

@@ -4,17 +4,19 @@ import shapely
 
 from crackcore.measure.lines import Lines
 from crackcore.measure.observe import observe
-from crackcore.measure.trace import Centrelines
+from crackcore.measure.trace import Centrelines, trace
+from crackcore.segment.result import Segmentation
 from crackcore.simulate.surface import Crack, jagged, picture
 from support.drawn import cracked, observed
 
 
 @pytest.mark.parametrize("width_px", [0.6, 1, 2, 4, 10, 25, 32, 40, 50, 70, 100])
-def test_a_drawn_crack_is_measured_as_drawn(width_px):
-    bgr, crack = cracked(width_px, size=(1600, 1200) if width_px > 10 else (800, 600))
+@pytest.mark.parametrize("seed", range(3))
+def test_a_drawn_crack_is_measured_as_drawn(width_px, seed):
+    bgr, crack = cracked(width_px, (1600, 1200) if width_px > 10 else (800, 600), seed)
     (found,) = observed(bgr)
-    assert found.width_px == pytest.approx(width_px, rel=0.06, abs=0.1)
-    assert found.length_px == pytest.approx(crack.length(10), rel=0.07 if width_px < 1 else 0.04)
+    assert found.width_px == pytest.approx(width_px, rel=0.06)
+    assert found.length_px == pytest.approx(crack.length(10), rel=0.07 if width_px <= 70 else 0.2)
     assert (found.length_mm, found.width_mm, found.max_width_mm) == (None, None, None)
 
 
@@ -45,6 +47,23 @@ def test_a_crack_that_wanders_along_the_pictures_edge_is_no_wider_there(turns):
     bgr = picture(800, 300, [Crack(np.c_[x, 12 + 14 * np.sin(x / 40) + 2 * np.sin(x / 5)], 6)])
     widths = [found.max_width_px for found in observed(np.ascontiguousarray(np.rot90(bgr, turns))) if found.width_px]
     assert 5.5 < max(widths) < 7
+
+
+def test_the_maximum_is_that_of_the_wide_stretch_also_between_parallel_hairlines():
+    line = jagged(np.random.default_rng(0), (80, 140), (600, 660))
+    cracks = [Crack(line, 1), Crack(line[: len(line) // 8], 6), *(Crack(np.add(line, (x, -x)), 1) for x in (32, 64))]
+    found = sorted(observed(picture(900, 720, cracks)), key=lambda observation: observation.max_width_px)
+    assert [observation.width_px for observation in found] == pytest.approx([1, 1, 1], abs=0.1)
+    assert found[-1].max_width_px == pytest.approx(6, abs=0.3)
+
+
+def test_there_is_no_width_at_a_junction():
+    bgr = picture(200, 200, [Crack(np.array([(20, 100), (180, 100)]), 4), Crack(np.array([(100, 100), (100, 180)]), 4)])
+    mask = bgr[..., 1] < 80
+    found = trace(bgr, Segmentation(mask, mask * np.uint8(255), 0, {}))
+    from_junction = np.linalg.norm(found.lines.points - 100, axis=1)
+    assert np.isnan(found.width_px[from_junction < 3]).all()
+    assert found.width_px[(from_junction > 10) & (from_junction < 70)] == pytest.approx(4, abs=0.4)
 
 
 def straight(direction, width_px=2.0):

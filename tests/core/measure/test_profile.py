@@ -27,6 +27,21 @@ def test_a_wide_crack_that_is_pale_inside_keeps_its_width():
     assert read_valleys(valley(15, darkness=0.3), 3)[0][0] == pytest.approx(15, abs=0.2)
 
 
+@pytest.mark.parametrize("blur", [2, 3])
+def test_a_hairline_out_of_focus_or_smeared_stays_a_hairline(blur):
+    smeared = valley(4 * blur + 1, darkness=0.85 / (4 * blur + 1))
+    assert read_valleys(np.r_[valley(1, blur=blur), smeared], 3)[0] == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("shade", [0.3, 0.5])
+def test_a_shadow_leaves_the_width_right_or_unknown(width, shade):
+    edges = np.arange(-12, 13)
+    found = read_valleys(valley(width) * (1 - shade * ndtr(PLACE - edges[:, None])), 3)[0]
+    assert found[np.abs(edges) > 9] == pytest.approx(width, rel=0.06)
+    assert found[np.isfinite(found)] == pytest.approx(width, rel=0.4)
+
+
 def test_exposure_does_not_matter():
     assert read_valleys(valley(1.5) / 3, 3)[0] == pytest.approx(read_valleys(valley(1.5), 3)[0])
 
@@ -44,4 +59,4 @@ def test_gauged_cracks():
     true = np.array([float(row["width_mm"]) / float(row["mm_per_px"]) for row in gauged])
     print(f"{np.isnan(found).sum()} of {len(found)} without a width; mean error {np.nanmean(abs(found - true)):.3f} px")
     assert np.isnan(found).mean() < 0.02
-    assert np.nanmean(abs(found - true)) < 0.28
+    assert np.nanmean(abs(found - true)) < 0.26

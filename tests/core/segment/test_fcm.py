@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import skfuzzy
 
-from crackcore.segment.fcm import cluster_histogram
+from crackcore.segment.fcm import cluster_histogram, darkness
 from support.drawn import settings
 
 
@@ -23,3 +23,8 @@ def test_fewer_greys_than_clusters_still_give_memberships(levels):
     centres, shares = cluster_histogram(np.bincount(levels * 50, minlength=256), settings().fcm)
     assert np.isfinite(centres).all()
     np.testing.assert_allclose(shares.sum(axis=0), 1)
+
+
+def test_darker_is_never_less_of_a_crack():
+    values = darkness(*cluster_histogram(np.bincount([80, 140, 200] * 50, minlength=256), settings().fcm))
+    assert (values[0], values[255]) == pytest.approx((1, 0), abs=1e-3)

@@ -1,8 +1,10 @@
+import cv2
 import numpy as np
 import pytest
 
+from crackcore.detect import prepare, segment
 from crackcore.simulate.surface import Crack, jagged, picture
-from support.drawn import cracked, mask_of, observed
+from support.drawn import cracked, mask_of, observed, settings
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -29,6 +31,22 @@ def test_a_short_mark_counts_only_as_part_of_a_run():
     short, long = Crack(jagged(rng, (300, 240), (325, 245)), 2), Crack(jagged(rng, (50, 200), (285, 238)), 2)
     assert not mask_of(picture(640, 480, [short])).any()
     assert mask_of(picture(640, 480, [short, long]))[:, 310:].any()
+
+
+def test_a_crack_needs_less_support_where_it_leaves_the_picture():
+    line = jagged(np.random.default_rng(1), (-10, 240), (250, 245))
+    assert mask_of(picture(640, 480, [Crack(line, 2)]), fusion={"support": 200}).any()
+    assert not mask_of(picture(640, 480, [Crack(np.add(line, (200, 0)), 2)]), fusion={"support": 200}).any()
+
+
+def test_fcm_tells_the_crack_from_the_band_around_it_under_any_light():
+    bgr = (cracked(5)[0] * np.linspace(0.4, 1.3, 640)[:, None]).astype(np.uint8)
+    stages, inside = segment(prepare(bgr), settings()).stages, cracked(5)[0][..., 0] < 60
+    membership, band = stages["fcm"](), stages["avm"]()
+    for half in (np.s_[:, :320], np.s_[:, 320:]):
+        assert np.median(membership[half][inside[half]]) > 200
+    beside = cv2.dilate(band.view(np.uint8), np.ones((5, 5))) > cv2.dilate(inside.view(np.uint8), np.ones((7, 7)))
+    assert np.median(membership[beside]) < 50
 
 
 def test_the_outline_follows_the_cracks_width():

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from skimage import morphology
 
-from crackcore.measure.graph import components
-from crackcore.segment.thinning import CELL_PX, runs, thin
+from crackcore.measure.graph import pieces
+from crackcore.segment.runs import Runs
+from crackcore.segment.thinning import thin
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -13,7 +14,7 @@ def test_the_skeleton_is_scikit_images_and_its_links_keep_it_connected(seed):
     mask = cv2.GaussianBlur(rng.normal(size=(70, 90)), (0, 0), rng.uniform(0.5, 6)) > 0
     skeleton = thin(*np.nonzero(mask), mask.shape)
     np.testing.assert_array_equal((skeleton.y, skeleton.x), np.nonzero(morphology.thin(mask)))
-    assert components(skeleton.links, len(skeleton.y)).max() + 2 == cv2.connectedComponents(mask.view(np.uint8))[0]
+    assert pieces(skeleton.links, len(skeleton.y)).max() + 2 == cv2.connectedComponents(mask.view(np.uint8))[0]
 
 
 @pytest.mark.parametrize("width", [1, 5, 31, 120])
@@ -26,5 +27,5 @@ def test_the_radius_is_half_the_width(width):
 @pytest.mark.parametrize(("apart", "joined"), [(25, True), (33, False)])
 def test_a_run_spans_the_gap_and_little_more(start, apart, joined):
     y, x = np.array([50, 50]), np.array([start, start + apart])
-    first, second = runs(y, x, (100, 100), 25)[y // CELL_PX, x // CELL_PX]
+    first, second = Runs.of(y, x, (100, 100), 25)(y, x)
     assert (first == second) == joined
