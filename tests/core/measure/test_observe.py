@@ -50,7 +50,7 @@ def test_a_crack_that_wanders_along_the_pictures_edge_is_no_wider_there(turns):
 
 
 def test_the_maximum_is_that_of_the_wide_stretch_also_between_parallel_hairlines():
-    line = jagged(np.random.default_rng(0), (80, 140), (600, 660))
+    line = jagged(np.random.default_rng(1), (80, 140), (600, 660))
     cracks = [Crack(line, 1), Crack(line[: len(line) // 8], 6), *(Crack(np.add(line, (x, -x)), 1) for x in (32, 64))]
     found = sorted(observed(picture(900, 720, cracks)), key=lambda observation: observation.max_width_px)
     assert [observation.width_px for observation in found] == pytest.approx([1, 1, 1], abs=0.1)
