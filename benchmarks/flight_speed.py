@@ -21,6 +21,7 @@ from crackcore.picture import SUFFIXES, decode
 
 TRAINED = Path(__file__).parents[1] / "network" / "linenet.int8.onnx"
 FLOOR_FRAMES = 4
+ROUNDS = 3  # other work on the machine only ever adds time, and a difference magnifies it
 
 
 def timed_run(pictures: list[Path], options: list[str]) -> float:
@@ -53,8 +54,13 @@ def main() -> None:
         raise SystemExit(__doc__)
     pictures = sorted(path for path in Path(sys.argv[1]).rglob("*") if path.suffix.lower() in SUFFIXES)
     some = pictures[::3]
-    whole_s, some_s = timed_run(pictures, sys.argv[2:]), timed_run(some, sys.argv[2:])
-    per_frame_s, floor = (whole_s - some_s) / (len(pictures) - len(some)), floor_s(pictures[:FLOOR_FRAMES])
+    rounds = [
+        (timed_run(pictures, sys.argv[2:]), timed_run(some, sys.argv[2:]), floor_s(pictures[:FLOOR_FRAMES]))
+        for _ in range(ROUNDS)
+    ]
+    whole_s, some_s, floor = np.min(rounds, axis=0)
+    per_frame_s = (whole_s - some_s) / (len(pictures) - len(some))
+    print(f"the whole flight took {', '.join(f'{times[0]:.1f}' for times in rounds)} s; at best:")
     print(f"{len(pictures)} frames in {whole_s:.1f} s, of which start-up {whole_s - per_frame_s * len(pictures):.1f} s")
     print(f"{per_frame_s:.3f} s per frame on {CPU_COUNT} cores")
     print(f"{per_frame_s * CPU_COUNT / floor:.2f} × the floor of {floor:.3f} core-seconds")
