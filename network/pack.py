@@ -3,9 +3,9 @@
     python network/pack.py network/linenet.int8.onnx crackcore/segment/linenet.onnx PICTURE_FOLDER...
 
 The weights and every sum stay as they are. Three things change: the bytes of the picture go straight into the first
-convolution; upsampling is a copy; and the last stage, a third of the work, runs only on the 32 px blocks where a
-linear gate on the stage before expects a line. The gate learns from the network's own answers on the pictures given,
-so they need no labels.
+convolution; upsampling is a copy; and the last two stages, two fifths of the work, run only on the 32 px blocks where
+a linear gate on the stage before expects a line. The gates learn from the network's own answers on the pictures given,
+so those need no labels.
 """
 
 import argparse
@@ -22,11 +22,11 @@ from scipy.special import expit
 
 from crackcore.segment.tiles import BLOCK_PX
 
-GATE_CELL_PX = 8
-GATE_INPUT = "/0/up.1/up.1.2/Relu_output_0_QuantizeLinear_Output"
-LINE_LOGIT = -1.0  # the gate looks for evidence of 0.27, well under the weakest that can join a crack
+# The layers that each gate reads, by the pixels to one of their cells.
+GATES = {16: ("up.2/up.2.2", "narrow.1/narrow.1.2"), 8: ("up.1/up.1.2",)}
+LINE_LOGIT = -1.0  # a gate looks for evidence of 0.27, well under the weakest that can join a crack
 GATE_LOGIT = -3.0  # and opens at one chance in twenty
-GATE_PICTURES = 800  # half a million cells: plenty for 49 weights
+GATE_PICTURES = 800  # over 100,000 cells: plenty for a hundred weights
 
 
 class Quantised(NamedTuple):
@@ -81,19 +81,24 @@ def folded(kernel: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(wide.reshape(-1, 3, 6, 2, 4).transpose(0, 4, 1, 2, 3).reshape(-1, 12, 6, 2))
 
 
-def fit_gate(trained: onnx.ModelProto, pictures: list[Path]) -> np.ndarray:
+def fit_gates(trained: onnx.ModelProto, pictures: list[Path]) -> dict[int, np.ndarray]:
+    return {cell_px: fit_gate(trained, pictures, cell_px) for cell_px in GATES}
+
+
+def fit_gate(trained: onnx.ModelProto, pictures: list[Path], cell_px: int) -> np.ndarray:
     """Logistic regression from a cell's features to whether the network sees a line in it. The bias comes last."""
     probed = onnx.ModelProto()
     probed.CopyFrom(trained)
-    probed.graph.output.append(helper.make_tensor_value_info(GATE_INPUT, TensorProto.UINT8, None))
+    names = (f"/0/{layer}/Relu_output_0_QuantizeLinear_Output" for layer in GATES[cell_px])
+    probed.graph.output.extend(helper.make_tensor_value_info(name, TensorProto.UINT8, None) for name in names)
     session = onnxruntime.InferenceSession(probed.SerializeToString())
     features, lines = [], []
     for path in pictures[:: max(1, len(pictures) // GATE_PICTURES)]:
         bgr = np.asarray(cv2.imread(str(path)))
         height, width = (side - side % BLOCK_PX for side in bgr.shape[:2])
-        logits, cells = session.run(None, {"bgr": np.ascontiguousarray(bgr[None, :height, :width])})
-        features.append(cells[0].reshape(cells.shape[1], -1).T)
-        peaks = logits[0, 0].reshape(-1, GATE_CELL_PX, width // GATE_CELL_PX, GATE_CELL_PX).max((1, 3))
+        logits, *layers = session.run(None, {"bgr": np.ascontiguousarray(bgr[None, :height, :width])})
+        peaks = logits[0, 0].reshape(-1, cell_px, width // cell_px, cell_px).max((1, 3))
+        features.append(np.concatenate(layers, axis=1).reshape(-1, peaks.size).T)
         lines.append(peaks.ravel() > LINE_LOGIT)
     spread = 64  # brings the bytes near unit size, for the optimiser's sake
     x, y = np.pad(np.concatenate(features), ((0, 0), (0, 1)), constant_values=spread) / spread, np.concatenate(lines)
@@ -106,29 +111,47 @@ def fit_gate(trained: onnx.ModelProto, pictures: list[Path]) -> np.ndarray:
     return np.r_[weights[:-1] / spread, weights[-1]]
 
 
-def open_blocks(graph: Builder, cells: Quantised, gate: np.ndarray) -> str:
-    """Row and column of each block that passes the gate. Whole numbers, so that no tiling can round differently."""
+def passing(graph: Builder, cells: str, gate: np.ndarray, cell_px: int) -> str:
+    """Picture, row and column of each block with a cell that passes. In integers, which no tiling can change."""
     step = np.abs(gate[:-1]).max() / 63  # 7 bits, as the layers have: 8 would saturate without VNNI
-    score = graph.op("MatMulInteger", cells.name, np.round(gate[:-1, None] / step).astype(np.int8))
-    passed = graph.op("Greater", score, np.int32((GATE_LOGIT - gate[-1]) / step))
-    passed = graph.op("Unsqueeze", graph.op("Squeeze", graph.op("Cast", passed, to=TensorProto.FLOAT), [3]), [0])
-    side = [BLOCK_PX // GATE_CELL_PX] * 2
-    blocks = graph.op("Squeeze", graph.op("MaxPool", passed, kernel_shape=side, strides=side), [0, 1])
-    return graph.op("Transpose", graph.op("NonZero", blocks), output="blocks")
+    score = graph.op("MatMulInteger", cells, np.round(gate[:-1, None] / step).astype(np.int8))
+    passed = graph.op("Greater", graph.op("Squeeze", score, [3]), np.int32((GATE_LOGIT - gate[-1]) / step))
+    planes, side = graph.op("Unsqueeze", graph.op("Cast", passed, to=TensorProto.FLOAT), [1]), [BLOCK_PX // cell_px] * 2
+    return graph.op("NonZero", graph.op("Squeeze", graph.op("MaxPool", planes, kernel_shape=side, strides=side), [1]))
 
 
-def patches(graph: Builder, x: Quantised, blocks: str) -> Quantised:
-    """Those blocks of the quarter-size features, each with the rim of one cell that a 3×3 kernel needs."""
-    padded = graph.op("Pad", x.name, [0, 1, 1, 0, 0, 1, 1, 0], x.zero)
+def patches(graph: Builder, cells: str, blocks: str, cell_px: int, rim: int) -> str:
+    """Those blocks of a layer, each with a rim of cells: zeros beyond the picture, as a convolution has them."""
+    padded, side = graph.op("Pad", cells, [0, rim, rim, 0] * 2), BLOCK_PX // cell_px
     stride = graph.op("Concat", graph.op("Shape", padded, start=2, end=3), [1], axis=0)
-    side = BLOCK_PX // 4
-    within = graph.op("MatMul", np.indices((side + 2, side + 2)).transpose(1, 2, 0), stride)
+    within = graph.op("MatMul", np.indices((side + 2 * rim,) * 2).transpose(1, 2, 0), stride)
     corners = graph.op("ReduceSum", graph.op("Mul", blocks, graph.op("Mul", stride, side)), [1])
-    cells = graph.op("Add", graph.op("Unsqueeze", corners, [2]), within)
-    return x._replace(name=graph.op("Gather", graph.op("Flatten", padded, axis=3), cells))
+    places = graph.op("Add", graph.op("Unsqueeze", corners, [2]), within)
+    return graph.op("Gather", graph.op("Flatten", padded, axis=3), places)
 
 
-def pack(trained: onnx.ModelProto, gate: np.ndarray) -> onnx.ModelProto:
+def last_stages(graph: Builder, x: Quantised, skips: list[Quantised], gates: dict[int, np.ndarray]) -> Quantised:
+    """The logits of the blocks that pass both gates. Each 3×3 kernel uses up one cell of a patch's rim."""
+
+    def trimmed(cells: str) -> str:
+        return graph.op("Slice", cells, [1, 1], [-1, -1], [1, 2])
+
+    narrow = graph.conv(x)
+    found = passing(graph, graph.op("Concat", x.name, narrow.name, axis=3), gates[16], 16)
+    blocks = graph.op("Transpose", graph.op("Gather", found, [1, 2]))
+    x = graph.add_doubled(skips[1], narrow)
+    x = graph.conv(x._replace(name=patches(graph, x.name, blocks, 8, rim=2)), pads=[0] * 4)
+
+    kept = graph.op("Gather", passing(graph, trimmed(x.name), gates[8], 8), 0)
+    blocks, x = graph.op("Gather", blocks, kept, output="blocks"), x._replace(name=graph.op("Gather", x.name, kept))
+    x = graph.add_doubled(skips[0]._replace(name=patches(graph, skips[0].name, blocks, 4, rim=2)), graph.conv(x))
+    ones = graph.op("Expand", np.uint8(1), graph.op("Concat", graph.op("Shape", skips[0].name, end=3), [1], axis=0))
+    inside = graph.op("Cast", patches(graph, ones, blocks, 4, rim=1), to=TensorProto.BOOL)
+    x = x._replace(name=graph.op("Where", inside, trimmed(x.name), x.zero))
+    return graph.conv(graph.conv(x, pads=[0] * 4))
+
+
+def pack(trained: onnx.ModelProto, gates: dict[int, np.ndarray]) -> onnx.ModelProto:
     graph = Builder(trained)
     # The network scales bytes to (x − 128) / 64, and quantising that gives the same bytes back.
     picture_range = next(node for node in trained.graph.node if node.op_type == "QuantizeLinear").input[1:]
@@ -139,10 +162,7 @@ def pack(trained: onnx.ModelProto, gate: np.ndarray) -> onnx.ModelProto:
         for _ in range(depth):
             x = graph.conv(x)
         skips.append(x)
-    for skip in (skips[2], skips[1]):
-        x = graph.conv(graph.add_doubled(skip, graph.conv(x)))
-    x = patches(graph, graph.add_doubled(skips[0], graph.conv(x)), open_blocks(graph, x, gate))
-    head = graph.conv(graph.conv(x, pads=[0, 0, 0, 0]))
+    head = last_stages(graph, graph.conv(graph.add_doubled(skips[2], graph.conv(x))), skips, gates)
     chance = graph.op("Sigmoid", graph.op("DequantizeLinear", *head))
     planes = graph.op(
         "Reshape", graph.op("QuantizeLinear", chance, np.float32(1 / 255), np.uint8(0)), [0, 8, 8, 2, 4, 4]
@@ -172,7 +192,7 @@ def main() -> None:
     args = parser.parse_args()
     trained = onnx.load(args.trained)
     pictures = sorted(path for folder in args.folders for path in folder.rglob("*.jpg"))
-    onnx.save(pack(trained, fit_gate(trained, pictures)), args.packed)
+    onnx.save(pack(trained, fit_gates(trained, pictures)), args.packed)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise, product
 from math import ceil
 
+import cv2
 import numpy as np
 
 BLOCK_PX = 32  # the network's coarsest stride: tiles start on multiples of it, and it answers in blocks of this size
@@ -24,8 +25,8 @@ class Tile:
         """The core with its margin, mirrored out to whole blocks at the picture's edge; and its top left corner."""
         top, left = max(self.top - MARGIN_PX, 0), max(self.left - MARGIN_PX, 0)
         pixels = picture[top : self.bottom + MARGIN_PX, left : self.right + MARGIN_PX]
-        missing = [(0, -side % BLOCK_PX) for side in pixels.shape[:2]]
-        return np.pad(pixels, [*missing, (0, 0)], mode="reflect"), (top, left)
+        below, beside = (-side % BLOCK_PX for side in pixels.shape[:2])
+        return cv2.copyMakeBorder(pixels, 0, below, 0, beside, cv2.BORDER_REFLECT_101), (top, left)
 
 
 def level_shape(shape: tuple[int, int], level: int) -> tuple[int, int]:
