@@ -114,15 +114,12 @@ def read_pictures(sources: Iterable[Path], progress: Progress) -> tuple[list[Pic
                 warnings.append(f"{text(file)}: {error}")
 
     found = []
-    pool = ThreadPoolExecutor(READERS)
-    try:
+    with ThreadPoolExecutor(READERS) as pool:
         for picture in pool.map(
             lambda file: read_picture(file, listed[file], mrks.get(file.parent, [])), sorted(listed)
         ):
             found.append(picture)
             progress("Reading", len(found), len(listed))
-    finally:
-        pool.shutdown(cancel_futures=True)
     return found, warnings
 
 

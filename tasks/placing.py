@@ -2,11 +2,12 @@
 
 from bisect import bisect
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from datetime import timedelta
 
 from crackcore.bridge.component import Component
 from crackcore.camera.metadata import Metadata
+from crackcore.camera.position import Position, rank
 from crackcore.errors import InputError
 from crackcore.settings import Detection
 from crackflow.tasks.intake import Intake
@@ -16,8 +17,6 @@ from crackflow.tasks.pictures import Picture, knowledge, text
 from crackflow.tasks.which_bridge import Atlas, Bridges, choose_bridges
 from crackflow.tasks.which_inspection import inspections_for, occasions
 
-FIXES = ("none", "unconfirmed", "single", "rtk_float", "rtk_fixed")  # worst first
-POSITION = ("latitude", "longitude", "altitude_m", "altitude_datum", "position_quality", "position_std_m")
 OPEN = ""  # an inspection or flight that is still to be found
 
 
@@ -27,8 +26,8 @@ class Placed:
     bridge_id: str
     frame: Frame
 
-    def changed(self, **fields: object) -> "Placed":
-        return replace(self, frame=self.frame.model_copy(update=fields))
+    def changed(self, **update: object) -> "Placed":
+        return replace(self, frame=self.frame.model_copy(update=update))
 
 
 @dataclass(frozen=True)
@@ -66,10 +65,9 @@ def with_best_metadata(picture: Picture, known: Known) -> Picture:
     if stored is None or picture.metadata is None:
         return picture
     copies: tuple[Metadata, ...] = picture.metadata, stored  # the new one wins a tie
-    fix = max(copies, key=lambda metadata: FIXES.index(metadata.position_quality))
-    return replace(
-        picture, metadata=max(copies, key=knowledge).model_copy(update={name: getattr(fix, name) for name in POSITION})
-    )
+    fix = max(copies, key=lambda metadata: rank(metadata.position_quality))
+    position = {field.name: getattr(fix, field.name) for field in fields(Position)}
+    return replace(picture, metadata=max(copies, key=knowledge).model_copy(update=position))
 
 
 def file_fields(picture: Picture) -> dict[str, object]:

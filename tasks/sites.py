@@ -25,6 +25,12 @@ class Site:
     def points(self) -> np.ndarray:
         return positions(self.leaders)
 
+    @cached_property
+    def folders(self) -> list[list[str]]:
+        """The frame ids in each of its folders."""
+        groups = grouped(self.pictures, lambda picture: picture.file.parent)
+        return [[picture.frame_id for picture in group] for group in groups.values()]
+
 
 def sites_of(pictures: Sequence[Picture], gap_m: float) -> list[Site]:
     """The largest first. A picture without a fix goes with the nearest in time, or else with one in its folder."""
@@ -37,11 +43,16 @@ def sites_of(pictures: Sequence[Picture], gap_m: float) -> list[Site]:
     }
     folders = {picture.file.parent: picture for picture in fixed}
 
-    led, alone = [], []
-    for picture in pictures:
+    def leader_of(picture: Picture) -> Picture | None:
+        if has_fix(picture):
+            return picture
         time = camera_clock(picture.metadata)
         neighbour = flights.get(picture.folder, run).nearest(time, SAME_SITE) or run.nearest(time, SAME_SITE)
-        if leader := picture if has_fix(picture) else neighbour or folders.get(picture.file.parent):
+        return neighbour or folders.get(picture.file.parent)
+
+    led, alone = [], []
+    for picture in pictures:
+        if leader := leader_of(picture):
             led.append((picture, leader))
         else:
             alone.append(picture)

@@ -87,7 +87,8 @@ def choose_bridges(pictures: Sequence[Picture], atlas: Atlas, option: str | None
             components[name] = tuple(atlas.listed[name])
         elif atlas.listed:
             warnings.append(unlisted(name, here, atlas))
-        warnings += twins(name, here, chosen, atlas)
+        if name not in atlas.stored:
+            warnings += twins(name, here, chosen, atlas)
     return Bridges(chosen, pinned, components, warnings)
 
 
@@ -102,9 +103,9 @@ def commonest(names: Iterable[str | None]) -> str | None:
 def with_folder_mates(site: Site, choice: Choice) -> Choice:
     """A folder's pictures at one site stay together: those without a bridge take the one that most of them have."""
     result: Choice = {}
-    for folder in grouped(site.pictures, lambda picture: picture.file.parent).values():
-        if name := commonest(map(choice.get, ids(folder))):
-            result |= {frame_id: choice.get(frame_id, name) for frame_id in ids(folder)}
+    for folder in site.folders:
+        if name := commonest(map(choice.get, folder)):
+            result |= {frame_id: choice.get(frame_id, name) for frame_id in folder}
     return result
 
 
@@ -135,9 +136,11 @@ def by_store(site: Site, atlas: Atlas) -> Choice:
 def by_place(site: Site, atlas: Atlas) -> Choice:
     """For each folder, the stored bridge that most of its pictures are nearest to."""
     nearest = dict(zip(ids(site.pictures), nearest_bridges(site.points, atlas.stored, atlas.gap_m), strict=False))
-    folders = map(ids, grouped(site.pictures, lambda picture: picture.file.parent).values())
     return {
-        frame_id: name for folder in folders if (name := commonest(map(nearest.get, folder))) for frame_id in folder
+        frame_id: name
+        for folder in site.folders
+        if (name := commonest(map(nearest.get, folder)))
+        for frame_id in folder
     }
 
 
@@ -196,5 +199,5 @@ def twins(name: str, here: np.ndarray, chosen: Choice, atlas: Atlas) -> list[str
         f"The new bridge {name} lies at the stored bridge {other}. "
         f"If they are one, run the flights of {other} again with --bridge {name}."
         for other in sorted(staying - {*atlas.listed})
-        if name not in atlas.stored and distance_m(here, atlas.stored[other]) <= atlas.gap_m
+        if distance_m(here, atlas.stored[other]) <= atlas.gap_m
     ]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
-from typing import get_args
 
 from crackcore.camera.clock import GPS_AHEAD_OF_UTC
 from crackcore.camera.metadata import Metadata
@@ -15,10 +14,10 @@ from crackcore.camera.position import (
     LONGITUDE_DEG,
     RTK_FLAG,
     Position,
-    PositionQuality,
     coordinates,
     deviations,
     quality_of,
+    rank,
 )
 from crackcore.camera.tags import Span
 
@@ -32,7 +31,6 @@ _LINES_NAMED = 5  # a file of another kind would otherwise give a note as long a
 # Editors and spreadsheets swap tabs for other separators, and quote the fields that hold commas.
 _WORD = re.compile(r'[^\s,;"\[\]]+')
 _WORDS_IN_ROW = 20
-_RANKS = get_args(PositionQuality)
 
 
 @dataclass(frozen=True)
@@ -88,7 +86,7 @@ def with_mrk(metadata: Metadata, mrks: Sequence[Mrk]) -> Metadata:
             f"MRK row {number} was not used: its time ({row.utc_time:%Y-%m-%d %H:%M:%S} UTC) is not the photo's, "
             "so the photo may belong to another mission."
         )
-    as_good = _RANKS.index(row.position.position_quality) >= _RANKS.index(metadata.position_quality)
+    as_good = rank(row.position.position_quality) >= rank(metadata.position_quality)
     return metadata.model_copy(update={"utc_time": row.utc_time, **(asdict(row.position) if as_good else {})})
 
 

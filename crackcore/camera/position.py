@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from crackcore.camera.tags import Span, Tags
 
@@ -36,6 +36,11 @@ def quality_of(rtk_flag: float) -> PositionQuality:
     if rtk_flag == _RTK_FIXED:
         return "rtk_fixed"
     return "rtk_float" if _RTK_FLOAT.holds(rtk_flag) else "single"
+
+
+def rank(quality: PositionQuality) -> int:
+    """Higher for a better fix."""
+    return get_args(PositionQuality).index(quality)
 
 
 def coordinates(latitude: float | None, longitude: float | None) -> tuple[float, float] | None:

@@ -68,8 +68,6 @@ class Lines:
 
     def smoothed_lengths(self, sigma: float) -> np.ndarray:
         """Lengths after smoothing over a distance of `sigma` along the lines: these do not grow with the resolution."""
-        if not len(self.counts):
-            return np.zeros(0)
         counts = np.ceil(self.lengths() * SAMPLES_PER_SIGMA / sigma).astype(int).clip(1) + 1
         arc = np.cumsum(self.steps()) + self.line  # a gap between lines keeps each one's ends its own
         line, step = ragged_range(counts)

@@ -26,13 +26,18 @@ def cluster(samples: np.ndarray, weights: np.ndarray, centres: np.ndarray, setti
     return centres
 
 
+def moments(counts: np.ndarray) -> tuple[float, float]:
+    """The mean and standard deviation of the grey levels that a histogram counts."""
+    mean = np.average(LEVELS[:, 0], weights=counts)
+    return mean, np.sqrt(np.average((LEVELS[:, 0] - mean) ** 2, weights=counts))
+
+
 def cluster_histogram(counts: np.ndarray, settings: Fcm) -> tuple[np.ndarray, np.ndarray]:
     """Centres, darkest first, and each grey level's memberships (C × 256).
 
     Pixels of one grey level share their memberships, so this is the computation over all pixels, at no cost per pixel.
     """
-    mean = np.average(LEVELS[:, 0], weights=counts)
-    deviation = np.sqrt(np.average((LEVELS[:, 0] - mean) ** 2, weights=counts))
+    mean, deviation = moments(counts)
     start = mean + deviation * np.linspace(-1, 1, settings.clusters)[:, None]
     centres = np.sort(cluster(LEVELS, counts, start, settings), axis=0)
     return centres[:, 0], memberships(LEVELS, centres, settings.fuzziness)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from crackcore.preprocess import equalised, smoothed
-from crackcore.segment.fcm import cluster_histogram, darkness
+from crackcore.segment.fcm import cluster_histogram, darkness, moments
 from crackcore.segment.result import Segmentation
 from crackcore.settings import Detection, Paper
 
@@ -66,10 +66,8 @@ def components(dark: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 def grow(body: np.ndarray, blue: np.ndarray, dark_counts: np.ndarray, settings: Paper) -> np.ndarray:
     """The amplitude mode: all that steps of one window reach from the main body, over greys like the dark cluster's."""
-    levels = np.arange(256)
-    mean = np.average(levels, weights=dark_counts)
-    deviation = np.sqrt(np.average((levels - mean) ** 2, weights=dark_counts))
-    alike = np.abs(levels - mean) <= settings.deviations * deviation
+    mean, deviation = moments(dark_counts)
+    alike = np.abs(np.arange(256) - mean) <= settings.deviations * deviation
     allowed = cv2.LUT(blue, alike.view(np.uint8)) | body
     # Two pixels lie within one window of each other exactly when squares of half its side around them touch.
     count, reach = cv2.connectedComponents(cv2.dilate(allowed, np.ones((settings.window_px // 2,) * 2, np.uint8)))
